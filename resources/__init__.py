@@ -1,0 +1,1 @@
+"""Files that the installed program needs: examples and the icon."""

@@ -1,0 +1,57 @@
+"""Joint variance priors for hierarchical models."""
+
+from varprior.api import Prior, load, make_prior
+from varprior.errors import VarpriorError, VarpriorWarning
+from varprior.examples import example
+from varprior.families import (
+    PC,
+    PC0,
+    PC1,
+    PCM,
+    Beta,
+    Dirichlet,
+    Gamma,
+    HalfCauchy,
+    HalfNormal,
+    HalfStudentT,
+    InvGamma,
+    Jeffreys,
+    LogNormal,
+    Normal,
+    Weibull,
+)
+from varprior.prior.marginal import Marginal
+
+
+def edit(prior: Prior) -> Prior:
+    """Opens the prior in the window, and returns it as it stands when the window is closed."""
+    from varprior.gui.launch import edit_prior  # `import varprior` loads no Qt
+
+    return edit_prior(prior)
+
+
+__all__ = [
+    "PC",
+    "PC0",
+    "PC1",
+    "PCM",
+    "Beta",
+    "Dirichlet",
+    "Gamma",
+    "HalfCauchy",
+    "HalfNormal",
+    "HalfStudentT",
+    "InvGamma",
+    "Jeffreys",
+    "LogNormal",
+    "Marginal",
+    "Normal",
+    "Prior",
+    "VarpriorError",
+    "VarpriorWarning",
+    "Weibull",
+    "edit",
+    "example",
+    "load",
+    "make_prior",
+]

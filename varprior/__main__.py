@@ -1,0 +1,5 @@
+import sys
+
+from varprior.cli import main
+
+sys.exit(main())

@@ -1,0 +1,218 @@
+"""make_prior, load, and the Prior that they return."""
+
+import numbers
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from varprior import export
+from varprior.errors import VarpriorError, VarpriorWarning, suggest
+from varprior.families import Normal, SharePrior, TotalPrior
+from varprior.files import saved
+from varprior.files.disk import PathLike, as_path
+from varprior.files.tables import open_table
+from varprior.model.edits import set_fields
+from varprior.model.likelihood import make_model
+from varprior.model.spec import Spec, choose_scale
+from varprior.model.tree import default_forest
+from varprior.model.tree_text import format_tree, parse_tree
+from varprior.numeric import Array
+from varprior.prior import describe
+from varprior.prior.evidence import Evidence
+from varprior.prior.joint import JointPrior
+from varprior.prior.marginal import VARIANCE_SCALES, Marginal, as_numbers
+from varprior.wording import listing
+
+if TYPE_CHECKING:
+    import networkx as nx
+    from matplotlib.figure import Figure
+
+MAX_DRAWN_VALUES = 200_000_000
+SAMPLE_SCALES = (*VARIANCE_SCALES, "log_variance", "share")
+
+
+class Prior:
+    """A joint prior on the variances of a model. It never changes; `update` returns a new one."""
+
+    def __init__(self, joint: JointPrior, notices: tuple[str, ...] = ()) -> None:
+        self.joint = joint
+        self.notices = (*notices, *joint.evidence.summary.notices)
+
+    @property
+    def components(self) -> tuple[str, ...]:
+        return self.joint.spec.components
+
+    @property
+    def formula(self) -> str:
+        return self.joint.spec.model.formula.text
+
+    @property
+    def tree(self) -> str:
+        return format_tree(self.joint.spec.forest)
+
+    @property
+    def shares(self) -> dict[str, SharePrior]:
+        return {split.name: split.split_prior for split in self.joint.spec.forest.splits}
+
+    @property
+    def totals(self) -> dict[str, TotalPrior]:
+        return {root.name: self.joint.spec.total_prior(root) for root in self.joint.spec.forest.roots}
+
+    @property
+    def coefficients(self) -> dict[str, Normal]:
+        return dict(self.joint.spec.coefficients)
+
+    @property
+    def notes(self) -> dict[str, str]:
+        return {node.name: node.note for node in self.joint.spec.forest.walk() if node.note}
+
+    def graph(self) -> "nx.DiGraph[str]":
+        return self.joint.spec.forest.graph()
+
+    def update(
+        self,
+        *,
+        shares: Mapping[str, SharePrior | None] | None = None,
+        totals: Mapping[str, TotalPrior | None] | None = None,
+        coefficients: Mapping[str, Normal] | None = None,
+        notes: Mapping[str, str] | None = None,
+    ) -> "Prior":
+        """A copy with these priors and notes changed. None restores a node's default."""
+        spec = _assign(self.joint.spec, shares, totals, coefficients, notes)
+        return Prior(JointPrior(spec, self.joint.evidence))
+
+    def logpdf(self, theta: ArrayLike) -> Any:
+        """The joint log density of log variances, whose last axis follows `components`."""
+        points = as_numbers(theta, "Argument of logpdf")
+        if points.shape[-1:] != (len(self.components),):
+            remedy = f"Its last axis must hold the log variances of {listing(self.components)}."
+            raise VarpriorError("Argument of logpdf", f"It has shape {points.shape}.", remedy)
+        density = self.joint.log_density(points.reshape(-1, len(self.components))).reshape(points.shape[:-1])
+        return density if density.ndim else float(density)
+
+    def share(self, split: str, child: str | None = None) -> Marginal:
+        """The share of a split that goes to its first child, or to `child`."""
+        children = self.joint.spec.forest[split].child_names
+        if not children:
+            remedy = f"Use share(split, '{split}') for its share of a split, or share_of_total('{split}')."
+            raise VarpriorError(f"Node {split}", "It is a component, not a split.", remedy)
+        if child is not None and child not in children:
+            raise VarpriorError(f"Node {split}", f"It has no child '{child}'.", suggest(str(child), children))
+        return self.joint.share(child or children[0])
+
+    def share_of_total(self, node: str) -> Marginal:
+        """The node's share of the total variance of its own tree."""
+        return self.joint.share_of_total(node)
+
+    def sd(self, node: str) -> Marginal:
+        return self.joint.variance(node, "sd")
+
+    def variance(self, node: str) -> Marginal:
+        return self.joint.variance(node, "variance")
+
+    def precision(self, node: str) -> Marginal:
+        return self.joint.variance(node, "precision")
+
+    def sample(self, size: int, seed: int | None = None, scale: str = "variance") -> dict[str, Array]:
+        """Exact draws by component, as variance, sd, precision, log_variance or share of the tree's total."""
+        most = MAX_DRAWN_VALUES // len(self.joint.spec.forest.nodes)
+        if not _is_whole(size) or not 1 <= size <= most:
+            raise VarpriorError(
+                "Number of draws", f"{size!r} will not do.", f"Give a whole number from 1 to {most:,}."
+            )
+        if seed is not None and (not _is_whole(seed) or seed < 0):
+            raise VarpriorError("Seed", f"{seed!r} will not do.", "Give a whole number of 0 or more.")
+        if scale not in SAMPLE_SCALES:
+            raise VarpriorError("Scale", f"'{scale}' is not a scale.", suggest(str(scale), SAMPLE_SCALES))
+        seed = int(np.random.default_rng().integers(2**63)) if seed is None else seed
+        draws = self.joint.draw(size, seed, relative=scale == "share")
+        if scale == "log_variance":
+            return {name: draws[name] for name in self.components}
+        convert = VARIANCE_SCALES["variance" if scale == "share" else scale].from_line
+        return {name: convert(draws[name]) for name in self.components}
+
+    def plot(self, kind: str = "all", *, compare: "Prior | None" = None) -> "Figure":
+        """`kind` is all, shares, totals, sd, variance, precision or tree. `compare` is drawn as a ghost."""
+        from varprior.plots.figures import prior_figure  # matplotlib is slow to import
+
+        return prior_figure(self.joint, kind, compare and compare.joint)
+
+    def plot_joint(self, x: str, y: str, scale: str = "sd") -> "Figure":
+        """Draws of two nodes against each other, as sd, variance, precision or share of the total."""
+        from varprior.plots.figures import pair_figure
+
+        return pair_figure(self.joint, x, y, scale)
+
+    def export(self, target: str) -> str:
+        return export.render(self.joint, target)
+
+    def save(self, path: PathLike) -> None:
+        saved.save(self.joint, as_path(path))
+
+    def summary(self) -> dict[str, Any]:
+        """What `print` shows, as plain data."""
+        return describe.summary_data(self.joint, self.notices)
+
+    def __str__(self) -> str:
+        return describe.summary_text(self.joint, self.notices)
+
+    def __repr__(self) -> str:
+        return f"<Prior for {self.formula} with tree {self.tree}>"
+
+
+def make_prior(
+    formula: str,
+    data: object,
+    family: str = "gaussian",
+    tree: str | None = None,
+    shares: Mapping[str, SharePrior] | None = None,
+    totals: Mapping[str, TotalPrior] | None = None,
+    coefficients: Mapping[str, Normal] | None = None,
+    *,
+    outcome_scale: float | None = None,
+    notes: Mapping[str, str] | None = None,
+) -> Prior:
+    """`data` is a path, a DataFrame or a dict of columns. Nodes that are given no prior get the default."""
+    model = make_model(formula, family)
+    forest = default_forest(model.components) if tree is None else parse_tree(tree, model.components)
+    spec = _assign(Spec(model, forest), shares, totals, coefficients, notes)
+    table = open_table(data)
+    evidence = Evidence(model, table)
+    spec = replace(spec, scale=choose_scale(model, table, outcome_scale))
+    return _announced(Prior(JointPrior(spec, evidence)))
+
+
+def load(path: PathLike, data: object = None) -> Prior:
+    """Opens a saved prior. `data` replaces the data that the file names; False opens it without any."""
+    return _announced(Prior(*saved.load(as_path(path), data)))
+
+
+def _announced(prior: Prior) -> Prior:
+    for notice in prior.notices:
+        warnings.warn(notice, VarpriorWarning, stacklevel=3)
+    return prior
+
+
+def _assign(spec: Spec, shares: object, totals: object, coefficients: object, notes: object) -> Spec:
+    spec = set_fields(
+        spec,
+        split=_by_name(shares, "shares"),
+        total=_by_name(totals, "totals"),
+        note=_by_name(notes, "notes"),
+    )
+    merged = {**dict(spec.coefficients), **_by_name(coefficients, "coefficients")}
+    return replace(spec, coefficients=tuple(merged.items()))
+
+
+def _by_name(values: object, argument: str) -> Mapping[str, Any]:
+    if values is not None and not isinstance(values, Mapping):
+        raise VarpriorError(f"Argument {argument}", f"{values} is not a dict.", 'Give it as {"name": value}.')
+    return values or {}
+
+
+def _is_whole(value: object) -> bool:
+    return isinstance(value, numbers.Integral) and not isinstance(value, bool)

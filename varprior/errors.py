@@ -1,0 +1,57 @@
+"""What is wrong, where, and how to mend it."""
+
+import difflib
+from collections.abc import Iterable
+
+from varprior.wording import listing
+
+Span = tuple[int, int]
+_EXCERPT_MARGIN = 40
+
+
+class VarpriorError(Exception):
+    """Bad input. `span` marks the offending characters when the input is a piece of `text`."""
+
+    def __init__(self, place: str, cause: str, remedy: str, text: str = "", span: Span | None = None) -> None:
+        super().__init__(place, cause, remedy, text, span)
+        self.place = place
+        self.cause = cause
+        self.remedy = remedy
+        self.text = text
+        self.span = span
+
+    @property
+    def message(self) -> str:
+        return f"{self.place}: {self.cause} {self.remedy}"
+
+    def within(self, place: str) -> "VarpriorError":
+        """The same error, placed inside something larger, such as a file."""
+        return type(self)(f"{place}, {self.place[:1].lower()}{self.place[1:]}", *self.args[1:])
+
+    def __str__(self) -> str:
+        if self.span is None:
+            return self.message
+        start, end = self.span
+        first = max(0, start - _EXCERPT_MARGIN)
+        end = min(end, start + 2 * _EXCERPT_MARGIN)
+        excerpt = "".join(c if c.isprintable() else " " for c in self.text[first : end + _EXCERPT_MARGIN])
+        return f"{self.message}\n    {excerpt}\n    {' ' * (start - first)}{'^' * max(1, end - start)}"
+
+
+class DataChangedError(VarpriorError):
+    """The data under a saved prior have changed so that the prior cannot be recomputed."""
+
+
+class VarpriorWarning(UserWarning):
+    """Something that the user should know about a result, such as rows that were left out."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A remedy for an unknown name: the nearest known one, or the choices."""
+    choices = list(known)
+    if not choices:
+        return "There is nothing to choose from."
+    nearest = difflib.get_close_matches(name, choices, n=1)
+    if nearest:
+        return f"Did you mean '{nearest[0]}'?"
+    return f"Choose from {listing(choices, most=12)}."

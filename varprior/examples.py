@@ -1,0 +1,40 @@
+"""The simulated examples that ship in resources/."""
+
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+
+from varprior.api import Prior, load
+from varprior.errors import VarpriorError, suggest
+
+
+def resource(name: str) -> Path:
+    return Path(str(resources.files("varprior.resources") / name))
+
+
+@dataclass(frozen=True)
+class Example:
+    name: str
+    title: str
+    description: str
+
+    @property
+    def path(self) -> Path:
+        return resource(f"examples/{self.name}.json")
+
+
+EXAMPLES = (
+    Example("schools", "Pupils in schools", "Test scores, with classes nested in schools. Gaussian."),
+    Example("survey", "Health survey", "Vaccinated children in clusters within counties. Binomial."),
+    Example("birds", "Bird counts", "Counts by site, year and observer, with effort as an offset. Poisson."),
+)
+
+
+def example(name: str) -> Prior:
+    """One of the shipped examples, by name."""
+    for candidate in EXAMPLES:
+        if candidate.name == name:
+            return load(candidate.path)
+    raise VarpriorError(
+        "Example", f"There is none called '{name}'.", suggest(str(name), (e.name for e in EXAMPLES))
+    )

@@ -1,0 +1,57 @@
+"""What the text in a table's cells means: labels, numbers and missing values."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from varprior.model.table import MISSING, Factor
+from varprior.numeric import Array, Indices
+
+MISSING_TEXT = frozenset(["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "."])
+
+
+def _number_pattern(decimal: str, grouping: str) -> re.Pattern[str]:
+    whole = rf"(?:[1-9][0-9]{{0,2}}(?:[{grouping}' \xa0\u202f’][0-9]{{3}})+|[0-9]+)"
+    return re.compile(rf"[-+−]?(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][-+]?[0-9]+)?")
+
+
+_PATTERNS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+_CLEANING = {
+    mark: str.maketrans({mark: ".", other: None, "−": "-", **dict.fromkeys("' \xa0\u202f’")})
+    for mark, other in (".,", ",.")
+}
+
+
+def decimal_marks(cell: str) -> set[str]:
+    """The decimal marks with which the cell reads as a number."""
+    return {mark for mark, pattern in _PATTERNS.items() if pattern.fullmatch(cell)}
+
+
+def first_non_number(cells: Sequence[str], mark: str) -> int | None:
+    matches = _PATTERNS[mark].fullmatch
+    return next((i for i, cell in enumerate(cells) if not matches(cell)), None)
+
+
+def to_numbers(cells: Sequence[str], mark: str) -> Array:
+    return np.array([float(cell.translate(_CLEANING[mark])) for cell in cells])
+
+
+def text_factor(codes: Indices, cells: Sequence[str]) -> Factor:
+    """From each row's index into `cells`, which may be untidy, unsorted or missing."""
+    tidy = [cell.strip() for cell in cells]
+    labels = sorted(set(tidy) - MISSING_TEXT)
+    position = {label: i for i, label in enumerate(labels)}
+    recode = np.array([position.get(cell, MISSING) for cell in tidy], dtype=np.intp)
+    return Factor(recode[codes], np.array(labels, dtype=object))
+
+
+class Coder(dict[object, int]):
+    """Numbers values in the order in which they are first looked up."""
+
+    def __missing__(self, value: object) -> int:
+        self[value] = code = len(self)
+        return code
+
+    def encode(self, values: Sequence[object]) -> Indices:
+        return np.fromiter(map(self.__getitem__, values), np.intp, len(values))

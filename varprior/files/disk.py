@@ -1,0 +1,60 @@
+"""Reading and writing whole files, with errors that say what to do."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from varprior.errors import VarpriorError
+
+PathLike = str | os.PathLike[str]
+
+
+def as_path(path: object) -> Path:
+    if not isinstance(path, str | os.PathLike) or not str(path) or "\0" in str(path):
+        raise VarpriorError("File name", f"{path!r} is not a path.", "Give the name of a file.")
+    return Path(path).expanduser()
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    place = f"File {path}"
+    try:
+        if path.exists() and not path.is_file():
+            raise VarpriorError(place, "It is a folder or a device, not a file.", "Choose a file.")
+        if (size := path.stat().st_size) > limit:
+            cause = f"It has {size / 2**20:,.0f} MB, and the limit is {limit / 2**20:,.0f} MB."
+            raise VarpriorError(place, cause, "Check that it is the right file, and drop what is not needed.")
+        return path.read_bytes()
+    except OSError as problem:
+        raise VarpriorError(place, f"It cannot be read ({problem.strerror}).", "Check the path.") from None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Writes beside the file and then renames, so that a failure leaves the old file whole."""
+    target = path.resolve()
+    draft = target.with_name(f".varprior-{secrets.token_hex(6)}.tmp")
+    remedy = "Nothing was overwritten. Choose another place, or make room or get permission."
+    try:
+        if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+            raise VarpriorError(f"File {path}", "It is read-only, or not a file.", remedy)
+        try:
+            with draft.open("xb") as stream:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as problem:
+        raise VarpriorError(f"File {path}", f"It cannot be written ({problem.strerror}).", remedy) from None
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with replacing(path) as stream:
+        stream.write(content)

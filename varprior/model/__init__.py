@@ -1,0 +1,1 @@
+"""The model and the specification of its prior, as immutable values."""

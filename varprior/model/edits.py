@@ -1,0 +1,205 @@
+"""Edits of a specification. Each keeps the priors that still mean the same, and reports the rest."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from varprior.errors import VarpriorError
+from varprior.families import Beta, Dirichlet, Jeffreys, SharePrior, WeightedShare
+from varprior.families.shares import WEIGHT
+from varprior.model.likelihood import Model
+from varprior.model.spec import OutcomeScale, Spec
+from varprior.model.tree import Forest, Node, default_forest, leaf, unused_name
+
+
+@dataclass(frozen=True)
+class Edit:
+    """`lost` describes each prior that was reset, and `focus` is the node to show next."""
+
+    spec: Spec
+    focus: str
+    lost: tuple[str, ...] = ()
+
+
+def set_fields(spec: Spec, **fields: Mapping[str, object]) -> Spec:
+    """Sets the `split`, `total`, `note` or `name` of nodes, each given as a mapping from node to value."""
+    changes: dict[str, dict[str, object]] = {}
+    for field, values in fields.items():
+        for name, value in values.items():
+            changes.setdefault(spec.forest[name].name, {})[field] = value
+    forest = spec.forest.rewritten(lambda node: (replace(node, **changes.get(node.name, {})),))  # type: ignore[arg-type]
+    return replace(spec, forest=forest)
+
+
+def rename(spec: Spec, name: str, new_name: str) -> Edit:
+    return Edit(set_fields(spec, name={name: new_name.strip()}), new_name.strip())
+
+
+def merge(spec: Spec, names: Sequence[str]) -> Edit:
+    """Gathers the nodes under a new split, which takes the place of the first."""
+    forest = spec.forest
+    if len(set(names)) < 2:
+        raise VarpriorError("Merge", "It needs at least two nodes.", "Select more nodes first.")
+    for name in names:
+        if outer := [node.name for node in forest.path(name)[:-1] if node.name in names]:
+            raise VarpriorError("Merge", f"{name} is already inside {outer[0]}.", "Select only one of them.")
+    parent = forest.parent(names[0])
+    if parent is not None and set(parent.child_names) == set(names):
+        raise VarpriorError(
+            "Merge", f"These nodes already make up {parent.name}.", "Select that node instead."
+        )
+    split = Node(unused_name("s", set(forest.nodes)), tuple(forest[name] for name in names))
+    for name in names[1:]:
+        forest = forest.replaced(name)
+    return _settle(spec, forest.replaced(names[0], split), split.name)
+
+
+def dissolve(spec: Spec, name: str) -> Edit:
+    """Hands a split's children to its parent. A root's children get independent priors."""
+    node = spec.forest[name]
+    if not node.children:
+        raise VarpriorError("Dissolve", f"{name} is a component, not a split.", "Select a split.")
+    heir = spec.forest.parent(name) or node.children[0]
+    return _settle(spec, spec.forest.replaced(name, *node.children), heir.name)
+
+
+def detach(spec: Spec, name: str) -> Edit:
+    """Makes the node a root, with a prior of its own."""
+    node = spec.forest[name]
+    if spec.forest.parent(name) is None:
+        raise VarpriorError("Detach", f"{name} already has its own prior.", "Select a node inside a tree.")
+    return _settle(spec, Forest((*spec.forest.replaced(name).roots, node)), name)
+
+
+def attach(spec: Spec, name: str, target: str) -> Edit:
+    """Adds the node to a split's children, or pairs it with a component under a new split."""
+    node, forest = spec.forest[name], spec.forest
+    if node in forest.path(target):
+        raise VarpriorError("Attach", f"{name} cannot go inside itself.", "Choose a node outside it.")
+    if name in forest[target].child_names:
+        raise VarpriorError("Attach", f"{name} is already part of {target}.", "Choose another node.")
+    if not forest[target].children:
+        return merge(spec, [target, name])
+    forest = forest.replaced(name)
+    host = forest[target]
+    return _settle(spec, forest.replaced(target, replace(host, children=(*host.children, node))), name)
+
+
+def move(spec: Spec, name: str, position: int) -> Edit:
+    """Moves the node to another position among its siblings, or among the roots."""
+    node, parent = spec.forest[name], spec.forest.parent(name)
+    siblings = [other for other in (parent.children if parent else spec.forest.roots) if other is not node]
+    siblings.insert(max(0, position), node)
+    if parent is None:
+        return _settle(spec, Forest(tuple(siblings)), name)
+    return _settle(spec, spec.forest.replaced(parent.name, replace(parent, children=tuple(siblings))), name)
+
+
+def swap(spec: Spec, name: str) -> Edit:
+    """Reverses the order of a split's children."""
+    node = spec.forest[name]
+    if not node.children:
+        raise VarpriorError("Swap", f"{name} has no children.", "Select a split.")
+    return _settle(spec, spec.forest.replaced(name, replace(node, children=node.children[::-1])), name)
+
+
+def change_model(spec: Spec, model: Model, scale: OutcomeScale) -> Edit:
+    """Drops components that are gone, and adds new ones to the first tree."""
+    added = [name for name in model.components if name not in spec.forest.leaves]
+    taken = {*spec.forest.nodes, *added}
+
+    def carry_over(node: Node) -> tuple[Node, ...]:
+        if node.component is not None and node.component not in model.components:
+            return ()
+        return (replace(node, name=unused_name(node.name, taken)) if node.name in added else node,)
+
+    roots = _without_stubs(spec.forest.rewritten(carry_over)).roots
+    if not roots:
+        roots = default_forest(model.components).roots
+    elif added:
+        first = roots[0] if roots[0].children else Node(unused_name("total", taken), roots[:1])
+        roots = (replace(first, children=(*first.children, *map(leaf, added))), *roots[1:])
+    return _settle(spec, Forest(roots), roots[0].name, model, scale)
+
+
+def _without_stubs(forest: Forest) -> Forest:
+    """A split that is left with fewer than two children gives way to what it holds."""
+    return forest.rewritten(
+        lambda node: (node,) if node.component or len(node.children) > 1 else node.children
+    )
+
+
+def _settle(
+    old: Spec, forest: Forest, focus: str, model: Model | None = None, scale: OutcomeScale | None = None
+) -> Edit:
+    """Hangs the old priors on the new shape, matching nodes by the components that they hold."""
+    model = model or old.model
+    forest = _without_stubs(forest)
+    same_scale = model.likelihood.link == old.model.likelihood.link
+    totals = {root.components: root for root in old.forest.roots if root.total and same_scale}
+    chosen = [split for split in old.forest.splits if split.split]
+    kept_splits: dict[str, set[frozenset[str]]] = {split.name: set() for split in chosen}
+    kept_totals = set()
+
+    def rehang(node: Node) -> tuple[Node, ...]:
+        split = total = None
+        for former in chosen:
+            if node.children and (carried := _carried(former, node)):
+                split = carried
+                kept_splits[former.name].update(child.components for child in node.children)
+        if forest.parent(node.name) is None and (root := totals.get(node.components)):
+            improper = isinstance(root.total, Jeffreys)
+            if not improper or (model.has_residual and len(forest.roots) == 1):
+                total = root.total
+                kept_totals.add(root.name)
+        return (replace(node, split=split, total=total),)
+
+    settled = _keep_notes(old.forest, forest.rewritten(rehang))
+    lost = [
+        f"{split.split} on the shares of {split.name}"
+        for split in chosen
+        if not kept_splits[split.name].issuperset(child.components for child in split.children)
+    ]
+    lost += [
+        f"{r.total} on the total of {r.name}"
+        for r in old.forest.roots
+        if r.total and r.name not in kept_totals
+    ]
+    coefficients = tuple(c for c in old.coefficients if same_scale and c[0] in model.formula.coefficients)
+    lost += [f"{prior} on {name}" for name, prior in old.coefficients if (name, prior) not in coefficients]
+    spec = Spec(model, settled, scale or old.scale, coefficients)
+    return Edit(spec, focus if focus in settled.nodes else settled.roots[0].name, tuple(lost))
+
+
+def _carried(former: Node, node: Node) -> SharePrior | None:
+    """The prior of `former` restated for `node`, if each child of `node` is made of whole former children."""
+    prior = former.split_prior
+    groups = [
+        [i for i, part in enumerate(former.children) if part.components <= child.components]
+        for child in node.children
+    ]
+    for group, child in zip(groups, node.children, strict=True):
+        if sum(len(former.children[i].components) for i in group) != len(child.components):
+            return None
+    if len(groups) == len(former.children):
+        return prior.reordered([group[0] for group in groups])
+    if not isinstance(prior, WeightedShare):
+        return None
+    # Sums and subsets of Dirichlet shares are Dirichlet again, so the user's prior survives exactly.
+    weights = prior.weights(len(former.children))
+    summed = tuple(float(f"{math.fsum(weights[i] for i in group):.15g}") for group in groups)
+    if max(summed) > WEIGHT.bounds[1]:
+        return None
+    return Beta(*summed) if len(summed) == 2 else Dirichlet(summed)
+
+
+def _keep_notes(old: Forest, new: Forest) -> Forest:
+    """The note of a split that is gone moves to the smallest node that holds what it held."""
+    for gone in old.splits:
+        if gone.note and gone.name not in new.nodes:
+            holders = [node for node in new.walk() if node.components >= gone.components]
+            related = [node for node in new.walk() if node.components & gone.components]
+            heir = holders[-1] if holders else (related or new.roots)[0]
+            note = f"{heir.note}\n\nFrom {gone.name}: {gone.note}".lstrip()
+            new = new.replaced(heir.name, replace(heir, note=note))
+    return new

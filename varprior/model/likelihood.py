@@ -1,0 +1,61 @@
+"""Likelihoods, and the model that one makes together with a formula."""
+
+from dataclasses import dataclass
+
+from varprior.errors import VarpriorError, suggest
+from varprior.model.expression import FORMULA
+from varprior.model.formula import RESIDUAL, Formula, parse_formula
+
+
+@dataclass(frozen=True)
+class Likelihood:
+    name: str
+    title: str
+    link: str
+    aliases: tuple[str, ...] = ()
+
+
+GAUSSIAN = Likelihood("gaussian", "Measurements", "identity", ("normal",))
+BINOMIAL = Likelihood("binomial", "Yes/no, or successes out of trials", "logit", ("bernoulli",))
+POISSON = Likelihood("poisson", "Counts", "log")
+LIKELIHOODS = (GAUSSIAN, BINOMIAL, POISSON)
+
+
+@dataclass(frozen=True)
+class Model:
+    formula: Formula
+    likelihood: Likelihood
+
+    @property
+    def has_residual(self) -> bool:
+        return self.likelihood is GAUSSIAN
+
+    @property
+    def components(self) -> tuple[str, ...]:
+        """Names as the formula gives them, with the residual last."""
+        named = tuple(component.name for component in self.formula.components)
+        return (*named, RESIDUAL) if self.has_residual else named
+
+
+def make_model(formula: str, family: str) -> Model:
+    model = Model(parse_formula(formula), _find_likelihood(family))
+    trials = model.formula.trials
+    if trials is not None and model.likelihood is not BINOMIAL:
+        raise FORMULA.error(
+            formula,
+            trials.span,
+            f"A {model.likelihood.name} model has no trials.",
+            "Choose the binomial family, or remove the trials.",
+        )
+    if not model.components:
+        raise VarpriorError("Formula", "The model has no variance component.", "Add one, such as (1|group).")
+    return model
+
+
+def _find_likelihood(family: object) -> Likelihood:
+    name = str(family).strip().lower()
+    for likelihood in LIKELIHOODS:
+        if name in (likelihood.name, *likelihood.aliases):
+            return likelihood
+    remedy = suggest(name, (likelihood.name for likelihood in LIKELIHOODS))
+    raise VarpriorError("Family", f"'{family}' is not a known family.", remedy)

@@ -1,0 +1,139 @@
+"""The specification: everything that the user has decided, checked on construction."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Literal
+
+import msgspec
+
+from varprior.errors import VarpriorError, suggest
+from varprior.families import PC, Jeffreys, Normal, Parameter, SharePrior, TotalPrior
+from varprior.model.design import response_sd
+from varprior.model.likelihood import GAUSSIAN, Model
+from varprior.model.table import Table
+from varprior.model.tree import Forest, Node
+from varprior.wording import listing
+
+MAX_NAME_LENGTH = 200
+_OUTCOME_SCALE = Parameter("Outcome scale", "scale", 1.0, limits=(1e-99, 1e99))
+
+
+class OutcomeScale(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The typical spread of a Gaussian outcome, which sets the default prior on totals."""
+
+    value: float
+    source: Literal["user", "response", "none"]
+
+    def __post_init__(self) -> None:
+        msgspec.structs.force_setattr(self, "value", _OUTCOME_SCALE.checked(self.value, "Outcome scale"))
+
+
+NO_SCALE = OutcomeScale(1.0, "none")
+
+
+def choose_scale(model: Model, table: Table, stated: float | None) -> OutcomeScale:
+    if model.likelihood is not GAUSSIAN:
+        if stated is not None:
+            cause = f"A {model.likelihood.name} model has its variances on the {model.likelihood.link} scale."
+            raise VarpriorError("Outcome scale", cause, "Leave the scale out.")
+        return NO_SCALE
+    if stated is not None:
+        return OutcomeScale(stated, "user")
+    sd = response_sd(model, table)
+    return NO_SCALE if sd is None else OutcomeScale(float(f"{sd:.4g}"), "response")
+
+
+def default_total(model: Model, scale: OutcomeScale) -> PC:
+    return PC(float(f"{3 * scale.value:.12g}") if model.likelihood is GAUSSIAN else 1.6, 0.05)
+
+
+@dataclass(frozen=True)
+class Spec:
+    model: Model
+    forest: Forest
+    scale: OutcomeScale = NO_SCALE
+    coefficients: tuple[tuple[str, Normal], ...] = ()
+
+    def __post_init__(self) -> None:
+        self._check_shape()
+        for node in self.forest.walk():
+            self._check_split(node)
+            self._check_total(node)
+        known = self.model.formula.coefficients
+        for name, prior in self.coefficients:
+            if name not in known:
+                raise VarpriorError(
+                    "Coefficients", f"There is no fixed effect '{name}'.", suggest(str(name), known)
+                )
+            if not isinstance(prior, Normal):
+                raise VarpriorError(f"Coefficient {name}", f"{prior} is not a prior for it.", "Use Normal.")
+
+    @property
+    def components(self) -> tuple[str, ...]:
+        """The leaves' names, in the formula's order."""
+        return tuple(self.forest.leaves[component].name for component in self.model.components)
+
+    @property
+    def allows_jeffreys(self) -> bool:
+        return self.model.has_residual and len(self.forest.roots) == 1
+
+    def total_prior(self, root: Node) -> TotalPrior:
+        return root.total or default_total(self.model, self.scale)
+
+    def _check_shape(self) -> None:
+        nodes = list(self.forest.walk())
+        for name, times in Counter(node.name for node in nodes).items():
+            if times > 1:
+                raise VarpriorError("Tree", f"The name '{name}' is taken.", "Choose another.")
+            if not name.strip() or len(name) > MAX_NAME_LENGTH:
+                cause = f"'{name[:20]}' has {len(name.strip())} characters."
+                raise VarpriorError("Tree", cause, f"Use a name of 1 to {MAX_NAME_LENGTH}.")
+        for node in nodes:
+            if not isinstance(node.note, str):
+                raise VarpriorError(
+                    f"Node {node.name}", f"The note {node.note!r} is not text.", "Give it as text."
+                )
+            if len(node.children) == 1 or bool(node.children) == (node.component is not None):
+                cause = "It is neither a component nor a split."
+                raise VarpriorError(
+                    f"Node {node.name}", cause, "Give it a component, or two or more children."
+                )
+        leaves = [node.component for node in nodes if node.component is not None]
+        if sorted(leaves) != sorted(self.model.components):
+            cause = f"It holds {listing(leaves) or 'nothing'}, but the model has {listing(self.model.components)}."
+            raise VarpriorError("Tree", cause, "Put each component in the tree exactly once.")
+
+    def _check_split(self, node: Node) -> None:
+        if node.split is None:
+            return
+        place, children = f"Node {node.name}", len(node.children)
+        if not isinstance(node.split, SharePrior):
+            remedy = "Use PC0, PC1, PCM, Beta or Dirichlet, with its parameters, as in PC0(0.25)."
+            raise VarpriorError(place, f"{node.split} is not a prior on shares.", remedy)
+        if not children:
+            remedy = "Put the prior on a split; it then describes the share of that split's first child."
+            raise VarpriorError(place, "It is a component, so it has no shares to divide.", remedy)
+        if not node.split.fits(children):
+            remedy = (
+                f"Use Dirichlet with no weights or with {children}, or merge children into two-way splits."
+            )
+            raise VarpriorError(place, f"{node.split} does not fit a split with {children} children.", remedy)
+
+    def _check_total(self, node: Node) -> None:
+        if node.total is None:
+            return
+        place = f"Node {node.name}"
+        if not isinstance(node.total, TotalPrior):
+            remedy = "Use a prior on an sd or variance, with its parameters, as in PC(3, 0.05)."
+            raise VarpriorError(place, f"{node.total} is not a prior on a total.", remedy)
+        if self.forest.parent(node.name) is not None:
+            root = self.forest.path(node.name)[0].name
+            remedy = f"Put the prior on {root}, or detach {node.name} from the tree."
+            raise VarpriorError(
+                place, f"Its variance follows from the total of {root} and the shares.", remedy
+            )
+        if isinstance(node.total, Jeffreys) and not self.allows_jeffreys:
+            cause = (
+                "Jeffreys' prior needs a Gaussian model with all components, the residual too, in one tree."
+            )
+            raise VarpriorError(place, cause, "Use a proper prior, such as PC.")

@@ -1,0 +1,52 @@
+"""Small numerical tools shared by the layers above."""
+
+import math
+from collections.abc import Callable
+from decimal import Decimal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+# Small enough for the temporaries of one block to stay in the processor's cache.
+_BLOCK = 4096
+
+
+def log_shares(z: Array) -> tuple[Array, Array]:
+    """log w and log(1 − w) from z = logit w, each accurate however far out z is."""
+    bend = np.log1p(np.exp(-np.abs(z)))
+    return np.minimum(z, 0) - bend, np.minimum(-z, 0) - bend
+
+
+def log_add(a: Array, b: Array) -> Array:
+    """np.logaddexp for finite values, built from functions that NumPy vectorises."""
+    return np.maximum(a, b) + np.log1p(np.exp(-np.abs(a - b)))
+
+
+def logit(w: float) -> float:
+    return math.log(w) - math.log1p(-w)
+
+
+def complement(w: float) -> float:
+    """1 − w in decimal arithmetic, so that 0.7 gives 0.3 and mirroring twice changes nothing."""
+    return float(1 - Decimal(repr(w)))
+
+
+def in_blocks(function: Callable[[Array], Array], values: Array) -> Array:
+    if len(values) <= _BLOCK:
+        return function(values)
+    return np.concatenate([function(values[i : i + _BLOCK]) for i in range(0, len(values), _BLOCK)])
+
+
+def solve_increasing(function: Callable[[float], float], low: float, high: float) -> float:
+    """The root of an increasing function, by bisection. Importing scipy.optimize would slow start-up."""
+    for _ in range(60):
+        middle = (low + high) / 2
+        if function(middle) < 0:
+            low = middle
+        else:
+            high = middle
+    return (low + high) / 2

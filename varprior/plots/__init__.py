@@ -1,0 +1,1 @@
+"""Draws on the Axes that it is handed."""

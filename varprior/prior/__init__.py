@@ -1,0 +1,1 @@
+"""The joint prior that a specification and a design define."""

@@ -1,0 +1,146 @@
+"""What a prior implies, in sentences and as plain data."""
+
+from typing import Any
+
+import msgspec
+
+from varprior.model.likelihood import GAUSSIAN
+from varprior.model.spec import Spec
+from varprior.model.tree import Node
+from varprior.model.tree_text import format_tree
+from varprior.prior.joint import JointPrior
+from varprior.prior.marginal import Marginal, key_quantiles
+from varprior.wording import count, exact, number, percent
+
+_FAR_END = 1e-6
+_WORTH_SAYING = 0.01
+
+
+def share_sentence(joint: JointPrior, name: str) -> str:
+    """About a node's share of its parent."""
+    parent = joint.spec.forest.path(name)[-2]
+    marginal = joint.share(name)
+    low, median, high = map(percent, key_quantiles(marginal))
+    sentence = (
+        f"You expect {name} to explain {median} of the variance in {parent.name} (90%: {low} to {high})."
+    )
+    others = [other for other in parent.child_names if other != name]
+    rest = others[0] if len(others) == 1 else "the rest"
+    below, above = marginal.cdf([_FAR_END, 1 - _FAR_END]).tolist()
+    for mass, loser in ((below, name), (1 - above, rest)):
+        if mass >= _WORTH_SAYING:
+            sentence += (
+                f" {percent(mass)} of the prior leaves {loser} practically nothing (under a millionth)."
+            )
+    return sentence
+
+
+def sd_sentence(joint: JointPrior, name: str) -> str:
+    if not joint.proper:
+        return f"Every order of magnitude is equally likely for the sd of {name}, so the data alone set it."
+    low, median, high = map(number, key_quantiles(joint.variance(name, "sd")))
+    likelihood = joint.spec.model.likelihood
+    units = "in the outcome's units" if likelihood is GAUSSIAN else f"on the {likelihood.link} scale"
+    return f"You expect the sd of {name} to be about {median} {units} (90%: {low} to {high})."
+
+
+def default_total_origin(spec: Spec) -> str:
+    if spec.model.likelihood is not GAUSSIAN:
+        return f"default for the {spec.model.likelihood.link} link"
+    return {
+        "user": f"default: 3 × the outcome scale that you gave, {exact(spec.scale.value)}",
+        "response": f"default: 3 × the response's sd, {exact(spec.scale.value)}",
+        "none": "default for an outcome scale of 1, as no response or scale was given",
+    }[spec.scale.source]
+
+
+def total_label(spec: Spec, root: Node) -> str:
+    return f"{spec.total_prior(root)}" + ("" if root.total else f" ({default_total_origin(spec)})")
+
+
+def split_label(split: Node) -> str:
+    return f"{split.split_prior}" + ("" if split.split else " (default)")
+
+
+def rows_label(joint: JointPrior) -> str:
+    summary = joint.evidence.summary
+    return count(summary.rows, "row") + (f" ({summary.left_out:,} left out)" if summary.left_out else "")
+
+
+def summary_data(joint: JointPrior, notices: tuple[str, ...]) -> dict[str, Any]:
+    """Ready for JSON."""
+    spec, design = joint.spec, joint.evidence.summary
+
+    def spread(marginal: Marginal) -> dict[str, float]:
+        return dict(zip(("q05", "median", "q95"), key_quantiles(marginal), strict=True))
+
+    def describe(node: Node) -> dict[str, Any]:
+        parent = spec.forest.parent(node.name)
+        entry: dict[str, Any] = {"parent": parent and parent.name, "children": list(node.child_names)}
+        if node.component is not None:
+            entry["levels"] = design.levels[node.component]
+        if node.children:
+            entry["share_prior"] = {**msgspec.to_builtins(node.split_prior), "default": node.split is None}
+        if parent is None:
+            entry["total_prior"] = {
+                **msgspec.to_builtins(spec.total_prior(node)),
+                "default": node.total is None,
+            }
+        else:
+            entry["share_of_parent"] = spread(joint.share(node.name))
+            entry["share_of_total"] = spread(joint.share_of_total(node.name))
+        entry["sd"] = spread(joint.variance(node.name, "sd")) if joint.proper else None
+        return {**entry, "note": node.note}
+
+    return {
+        "formula": spec.model.formula.text,
+        "family": spec.model.likelihood.name,
+        "rows": design.rows,
+        "rows_left_out": design.left_out,
+        "components": list(spec.components),
+        "tree": format_tree(spec.forest),
+        "nodes": {node.name: describe(node) for node in spec.forest.walk()},
+        "coefficients": msgspec.to_builtins(dict(spec.coefficients)),
+        "notices": list(notices),
+    }
+
+
+def summary_text(joint: JointPrior, notices: tuple[str, ...]) -> str:
+    spec = joint.spec
+    lines = [
+        f"Model  {spec.model.formula.text}",
+        f"       {spec.model.likelihood.name}, {rows_label(joint)}",
+        f"Tree   {format_tree(spec.forest)}",
+        "",
+        "Priors",
+    ]
+    for node in spec.forest.walk():
+        if spec.forest.parent(node.name) is None:
+            lines.append(f"  {node.name}, total: {total_label(spec, node)}")
+            lines.append(f"    {spec.total_prior(node).statement(node.name)}")
+        if node.children:
+            lines.append(f"  {node.name}, shares: {split_label(node)}")
+            lines.append(f"    {node.split_prior.statement(node.child_names)}")
+            lines.append(f"    {share_sentence(joint, node.child_names[0])}")
+        if node.note:
+            lines.append(f"  {node.name}, note: " + node.note.replace("\n", "\n    "))
+    lines += [f"  {name}, coefficient: {prior}" for name, prior in spec.coefficients]
+    lines += ["", "Medians, with 90% intervals", *_table(joint)]
+    if notices:
+        lines += ["", *(f"Note: {notice}" for notice in notices)]
+    return "\n".join(lines)
+
+
+def _table(joint: JointPrior) -> list[str]:
+    cells = [("", "levels", "share of total", "sd")]
+    for node in joint.spec.forest.walk():
+        depth = len(joint.spec.forest.path(node.name)) - 1
+        levels = f"{joint.evidence.summary.levels[node.component]:,}" if node.component else ""
+        share = sd = ""
+        if depth:
+            share = "{1} ({0} to {2})".format(*map(percent, key_quantiles(joint.share_of_total(node.name))))
+        if joint.proper:
+            sd = "{1} ({0} to {2})".format(*map(number, key_quantiles(joint.variance(node.name, "sd"))))
+        cells.append(("  " * depth + node.name, levels, share, sd or "improper"))
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return [("  " + "   ".join(map(str.ljust, row, widths))).rstrip() for row in cells]

@@ -1,0 +1,148 @@
+"""The distance of a share from its base, as a function of z = logit w."""
+
+import functools
+import math
+from abc import ABC, abstractmethod
+
+import numpy as np
+from scipy import special
+
+from varprior.numeric import Array, in_blocks, log_add, log_shares, logit
+from varprior.prior.spectrum import Spectrum
+
+# Within this value of |x|, x − log(1 + x) loses digits, and its series needs only _SERIES_TERMS.
+_SERIES_REACH = 0.05
+_SERIES_TERMS = 12
+_FAR = 40.0 * 3.0 ** np.arange(1, 61)
+_GRID = np.concatenate([-_FAR[::-1], np.linspace(-40, 40, 161), _FAR])
+
+
+class Distance(ABC):
+    """Signed: negative below the base. `below` and `above` are its sizes at w = 0 and w = 1."""
+
+    base: float
+    below: float
+    above: float
+
+    @abstractmethod
+    def at(self, z: Array) -> Array: ...
+
+    @abstractmethod
+    def with_log_slope(self, z: Array) -> tuple[Array, Array]:
+        """The distance, and the logarithm of its derivative by z."""
+
+    @abstractmethod
+    def inverse(self, distance: Array) -> Array: ...
+
+
+class SingularDistance(Distance):
+    """√w, which stands in where the base at w = 0 cannot produce all that the first child can."""
+
+    base, below, above = 0.0, 0.0, 1.0
+
+    def at(self, z: Array) -> Array:
+        return np.exp(log_shares(z)[0] / 2)
+
+    def with_log_slope(self, z: Array) -> tuple[Array, Array]:
+        log_w, log_rest = log_shares(z)
+        return np.exp(log_w / 2), log_w / 2 + log_rest - math.log(2)
+
+    def inverse(self, distance: Array) -> Array:
+        return special.logit(np.minimum(distance, 1) ** 2)
+
+
+class DivergenceDistance(Distance):
+    """The root of twice the Kullback-Leibler divergence from the base."""
+
+    def __init__(self, spectrum: Spectrum, base: float) -> None:
+        self.base = base
+        self._zeros, self._ones = spectrum.zeros, spectrum.ones
+        logits, self._counts = np.array(spectrum.logits), np.array(spectrum.weights)
+        t, rest = special.expit(logits), special.expit(-logits)
+        at_base = base * t + (1 - base) * rest
+        # 1 + x is w times the first column plus 1 − w times the second, with no cancellation.
+        self._ratios = np.stack([t / at_base, rest / at_base], axis=1)
+        slopes = np.tanh(logits / 2) / at_base
+        self._curvatures = self._counts * slopes**2
+        ends = [(-1 / (1 - base), self._zeros)] + ([(1 / base, self._ones)] if self._ones else [])
+        every_slope = np.append(slopes, [slope for slope, count in ends if count])
+        every_count = np.append(self._counts, [count for _, count in ends if count])
+        self._drift = float(every_count @ every_slope)
+        self._steepest = float(np.abs(every_slope).max())
+        orders = np.arange(_SERIES_TERMS)
+        powers = (-every_slope / self._steepest) ** orders[:, None]
+        self._series = (powers @ (every_count * every_slope**2) / (orders + 2))[::-1]
+        lowest, highest = self.at(np.array([-800.0, 800.0]))
+        self.below = math.inf if self._ones else -float(lowest)
+        self.above = math.inf if self._zeros else float(highest)
+
+    def at(self, z: Array) -> Array:
+        return in_blocks(lambda block: self._distance(*log_shares(block))[0], z)
+
+    def with_log_slope(self, z: Array) -> tuple[Array, Array]:
+        log_w, log_rest = log_shares(z)
+        distance, mean_square, ratios = self._distance(log_w, log_rest)
+        # The log of w (1 − w) Σ l²/(1 + x), with the terms for t = 0 and t = 1 simplified by hand.
+        terms = []
+        if len(self._counts):
+            inner = self._curvatures @ np.reciprocal(ratios, out=ratios)
+            terms.append(np.log(np.maximum(inner, 1e-300)) + log_w + log_rest)
+        if self._zeros:
+            terms.append(log_w + math.log(self._zeros / (1 - self.base)))
+        if self._ones:
+            terms.append(log_rest + math.log(self._ones / self.base))
+        return distance, functools.reduce(log_add, terms) - np.log(4 * mean_square) / 2
+
+    def _distance(self, log_w: Array, log_rest: Array) -> tuple[Array, Array, Array]:
+        shares = np.exp([log_w, log_rest])
+        step = shares[0] - self.base if self.base <= 0.5 else (1 - self.base) - shares[1]
+        ratios = self._ratios @ shares
+        square = self._drift * step - self._counts @ np.log(ratios)
+        if self._zeros:
+            square -= self._zeros * (log_rest - math.log1p(-self.base))
+        if self._ones:
+            square -= self._ones * (log_w - math.log(self.base))
+        x = step * self._steepest
+        near = np.abs(x) < _SERIES_REACH
+        mean_square = square / np.where(near, 1, step * step)
+        if near.any():
+            mean_square[near] = np.polyval(self._series, x[near])
+        return step * np.sqrt(mean_square), mean_square, ratios
+
+    def inverse(self, distance: Array) -> Array:
+        return in_blocks(self._invert, distance)
+
+    @functools.cached_property
+    def _table(self) -> tuple[Array, Array]:
+        # With the base at 0 the distance falls like exp(z), so even steps must go on to underflow.
+        grid = (
+            _GRID + logit(self.base)
+            if self.base
+            else np.append(np.arange(-740.0, -40, 2), _GRID[_GRID >= -40])
+        )
+        return grid, np.maximum.accumulate(self.at(grid))
+
+    def _invert(self, target: Array) -> Array:
+        """Newton's method, kept within the table's bracket."""
+        grid, distances = self._table
+        z = np.interp(target, distances, grid)
+        cell = np.searchsorted(distances, target).clip(1, len(grid) - 1)
+        inside = (target > distances[0]) & (target < distances[-1])
+        active = np.flatnonzero(inside)
+        for _ in range(40):
+            if not len(active):
+                break
+            distance, log_slope = self.with_log_slope(z[active])
+            step = (target[active] - distance) * np.exp(np.minimum(-log_slope, 700))
+            moved = np.clip(z[active] + step, grid[cell[active] - 1], grid[cell[active]])
+            # Convergence is quadratic, so a step this small leaves an error of its square.
+            unsettled = np.abs(moved - z[active]) > 1e-7 * (1 + np.abs(moved) / 10)
+            unsettled &= np.abs(target[active] - distance) > 1e-14 * np.abs(distance)
+            z[active] = moved
+            active = active[unsettled]
+        return np.where(inside, z, np.where(target <= distances[0], -np.inf, np.inf))
+
+
+@functools.lru_cache(maxsize=256)
+def distance_from(spectrum: Spectrum, base: float) -> Distance:
+    return SingularDistance() if base == 0 and spectrum.ones else DivergenceDistance(spectrum, base)

@@ -1,0 +1,43 @@
+"""Numbers and lists as they appear in sentences."""
+
+import math
+from collections.abc import Sequence
+
+
+def number(value: float, digits: int = 3) -> str:
+    if math.isinf(value):
+        return "∞" if value > 0 else "−∞"
+    rounded = float(f"{value:.{digits}g}")
+    if 1000 <= abs(rounded) < 1e6:
+        return f"{rounded:.0f}"
+    return f"{rounded:.{digits}g}".replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")
+
+
+def exact(value: float) -> str:
+    """The shortest text that reads back as the same number."""
+    return repr(float(value)).removesuffix(".0")
+
+
+def percent(share: float) -> str:
+    """A computed share, rounded, but never to a false 0% or 100%."""
+    if share < 0.00095:
+        return "<0.1%"
+    if share > 0.99905:
+        return ">99.9%"
+    near_an_end = min(share, 1 - share) < 0.0495
+    return f"{100 * share:.{1 if near_an_end else 0}f}".removesuffix(".0") + "%"
+
+
+def stated_percent(share: float) -> str:
+    """A share that the user stated, with all its digits."""
+    return f"{100 * share:.10g}%"
+
+
+def listing(items: Sequence[str], most: int = 6) -> str:
+    if len(items) > most:
+        return f"{', '.join(items[:most])} and {len(items) - most:,} more"
+    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def count(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
