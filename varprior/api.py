@@ -121,9 +121,7 @@ class Prior:
         """Exact draws by component, as variance, sd, precision, log_variance or share of the tree's total."""
         most = MAX_DRAWN_VALUES // len(self.joint.spec.forest.nodes)
         if not _is_whole(size) or not 1 <= size <= most:
-            raise VarpriorError(
-                "Number of draws", f"{size!r} will not do.", f"Give a whole number from 1 to {most:,}."
-            )
+            raise VarpriorError("Number of draws", f"{size!r} will not do.", f"Give a whole number from 1 to {most:,}.")
         if seed is not None and (not _is_whole(seed) or seed < 0):
             raise VarpriorError("Seed", f"{seed!r} will not do.", "Give a whole number of 0 or more.")
         if scale not in SAMPLE_SCALES:
@@ -139,7 +137,7 @@ class Prior:
         """`kind` is all, shares, totals, sd, variance, precision or tree. `compare` is drawn as a ghost."""
         from varprior.plots.figures import prior_figure  # matplotlib is slow to import
 
-        return prior_figure(self.joint, kind, compare and compare.joint)
+        return prior_figure(self.joint, kind, compare.joint if compare else None)
 
     def plot_joint(self, x: str, y: str, scale: str = "sd") -> "Figure":
         """Draws of two nodes against each other, as sd, variance, precision or share of the total."""

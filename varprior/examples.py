@@ -35,6 +35,4 @@ def example(name: str) -> Prior:
     for candidate in EXAMPLES:
         if candidate.name == name:
             return load(candidate.path)
-    raise VarpriorError(
-        "Example", f"There is none called '{name}'.", suggest(str(name), (e.name for e in EXAMPLES))
-    )
+    raise VarpriorError("Example", f"There is none called '{name}'.", suggest(str(name), (e.name for e in EXAMPLES)))

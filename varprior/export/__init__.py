@@ -11,7 +11,5 @@ TARGETS: dict[str, Callable[[JointPrior], str]] = {"stan": stan.render}
 
 def render(joint: JointPrior, target: str) -> str:
     if not isinstance(target, str) or target not in TARGETS:
-        raise VarpriorError(
-            "Export", f"'{target}' is not a target.", f"The targets are: {', '.join(TARGETS)}."
-        )
+        raise VarpriorError("Export", f"'{target}' is not a target.", f"The targets are: {', '.join(TARGETS)}.")
     return TARGETS[target](joint)

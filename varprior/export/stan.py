@@ -1,2 +1,52 @@
-def render(j):
-    return ""
+"""The Stan snippet: a program for the variance prior alone, to run as it is or paste into a model."""
+
+from varprior.export.stan_prior import PriorWriter
+from varprior.export.stan_program import Program, comment
+from varprior.families import PCShare
+from varprior.model.tree_text import format_tree
+from varprior.prior import describe
+from varprior.prior.joint import JointPrior
+
+
+def render(joint: JointPrior) -> str:
+    program = Program()
+    writer = PriorWriter(joint, program)
+    writer.write()
+    program.header = [line for paragraph in _header(joint, writer) for line in comment(paragraph)]
+    return str(program)
+
+
+def _header(joint: JointPrior, writer: PriorWriter) -> list[str]:
+    spec = joint.spec
+    paragraphs = [
+        "Joint variance prior, written by varprior.",
+        f"Model: {spec.model.formula.text} ({spec.model.likelihood.name}, {describe.rows_label(joint)})",
+        f"Tree: {format_tree(spec.forest)}",
+        "",
+        "Paste each block into the block of the same name in your model, and use these sds:",
+    ]
+    models = {component.name: component.model for component in spec.model.formula.components}
+    for component in spec.model.components:
+        name = spec.forest.leaves[component].name
+        meaning = models[component].description() if component in models else "the residual"
+        paragraphs.append(f"- {writer.sd(name)}: {name}, {meaning}")
+    paragraphs.append(
+        "Give them no other prior. An sd can come very close to 0, so write each random effect as its sd "
+        "times standard normal variables."
+    )
+    if any(isinstance(split.split, PCShare) for split in spec.forest.splits):
+        paragraphs.append("PC priors on shares depend on the design: export again if the rows or groups change.")
+    if not joint.proper:
+        paragraphs += [
+            "",
+            "Jeffreys' prior is improper: this program needs a likelihood and cannot be sampled alone.",
+        ]
+    if spec.coefficients:
+        stated = "; ".join(f"{name} ~ {prior}" for name, prior in spec.coefficients)
+        paragraphs += [
+            "",
+            f"Priors on coefficients are not part of this program. Add them yourself: {stated}.",
+        ]
+    if notes := [f"Note on {node.name}: {node.note}" for node in spec.forest.walk() if node.note]:
+        paragraphs += ["", *notes]
+    return paragraphs

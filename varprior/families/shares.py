@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Annotated, ClassVar
 
 import msgspec
+import numpy as np
 from scipy import special
 
 from varprior.errors import VarpriorError
@@ -85,7 +86,7 @@ class PCM(PCShare, frozen=True):
     """Shrinks the first child's share towards its median."""
 
     choice: ClassVar[str] = "Shrink towards a share you expect"
-    concentration: Annotated[float, Parameter("Concentration", "probability", 0.7)]
+    concentration: Annotated[float, Parameter("Concentration (chance of odds within 3×)", "probability", 0.7)]
 
     def base(self, children: int) -> tuple[float, ...]:
         return self.median, complement(self.median)
@@ -144,7 +145,7 @@ class Dirichlet(WeightedShare, frozen=True):
         given: object = self.alpha
         if isinstance(given, dict | set | frozenset):
             raise VarpriorError(place, "The weights have no order.", "List them in the children's order.")
-        if isinstance(given, Iterable) and not isinstance(given, str) and getattr(given, "ndim", 1):
+        if isinstance(given, Iterable) and not isinstance(given, str) and np.iterable(given):
             msgspec.structs.force_setattr(self, "alpha", tuple(WEIGHT.checked(a, place) for a in given))
         elif given is not None:
             msgspec.structs.force_setattr(self, "alpha", WEIGHT.checked(given, place))

@@ -46,8 +46,8 @@ class PC(TotalPrior, frozen=True):
     """Exponential on the sd, with P(sd > upper) = alpha."""
 
     choice: ClassVar[str] = "Shrink towards zero"
-    upper: Annotated[float, Parameter("Upper sd", "scale", 3.0)]
-    alpha: Annotated[float, Parameter("Chance above", "probability", 0.05)]
+    upper: Annotated[float, Parameter("A large value for the sd", "scale", 3.0)]
+    alpha: Annotated[float, Parameter("Chance that the sd is larger", "probability", 0.05)]
 
     @property
     def rate(self) -> float:
@@ -91,10 +91,7 @@ class HalfStudentT(TotalPrior, frozen=True):
         return _half_t(self.df, self.scale)
 
     def statement(self, subject: str) -> str:
-        return (
-            f"The sd of {subject} is half-t with {exact(self.df)} degrees of freedom "
-            f"and scale {exact(self.scale)}."
-        )
+        return f"The sd of {subject} is half-t with {exact(self.df)} degrees of freedom and scale {exact(self.scale)}."
 
 
 class HalfCauchy(TotalPrior, frozen=True):
@@ -135,9 +132,7 @@ class LogNormal(TotalPrior, frozen=True):
         return Affine(StandardNormal(), 2 * self.mu, 2 * self.sigma)
 
     def statement(self, subject: str) -> str:
-        return (
-            f"The log of the sd of {subject} is normal with mean {exact(self.mu)} and sd {exact(self.sigma)}."
-        )
+        return f"The log of the sd of {subject} is normal with mean {exact(self.mu)} and sd {exact(self.sigma)}."
 
 
 class Weibull(TotalPrior, frozen=True):
@@ -166,8 +161,7 @@ class InvGamma(TotalPrior, frozen=True):
 
     def statement(self, subject: str) -> str:
         return (
-            f"The variance of {subject} is inverse gamma with shape {exact(self.shape)} "
-            f"and scale {exact(self.scale)}."
+            f"The variance of {subject} is inverse gamma with shape {exact(self.shape)} and scale {exact(self.scale)}."
         )
 
 

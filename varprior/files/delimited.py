@@ -37,13 +37,9 @@ class DelimitedTable(TextTable):
         from charset_normalizer import from_bytes  # only needed once the rows are
 
         encodings = ["utf_8", "utf_16", "cp1252"]
-        decoded = from_bytes(
-            self._content, cp_isolation=encodings, threshold=10, preemptive_behaviour=False
-        ).best()
+        decoded = from_bytes(self._content, cp_isolation=encodings, threshold=10, preemptive_behaviour=False).best()
         if decoded is None or "\0" in (text := str(decoded)):
-            raise VarpriorError(
-                self.place, "It is not a text table in UTF-8, UTF-16 or Windows text.", _REMEDY
-            )
+            raise VarpriorError(self.place, "It is not a text table in UTF-8, UTF-16 or Windows text.", _REMEDY)
         self._content = b""
         return text
 
@@ -70,6 +66,9 @@ class DelimitedTable(TextTable):
     def factor(self, name: str) -> Factor:
         self.prefetch([name])
         return self._factors[name]
+
+    def preview(self, rows: int, columns: int) -> list[list[str]]:
+        return [cells[:columns] for cells in self.layout.sample[:rows]]
 
     def prefetch(self, names: Iterable[str]) -> None:
         coders = {name: Coder() for name in names if name not in self._factors}
@@ -136,9 +135,7 @@ class DelimitedTable(TextTable):
         """A cell may span lines, but a stray quote swallows whole rows in the same way."""
         separators = len(self.names) - 1
         for cell in row:
-            swallowed = [
-                part for part in cell.splitlines()[1:] if part.count(self.layout.separator) == separators
-            ]
+            swallowed = [part for part in cell.splitlines()[1:] if part.count(self.layout.separator) == separators]
             if swallowed and (len(swallowed) > 1 or len(row) != len(self.names) or cell.endswith("\n")):
                 cause = "A quote opens here and runs on over the rows below."
                 raise VarpriorError(f"{self.place}, line {line}", cause, "Close the quote, or remove it.")

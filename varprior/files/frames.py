@@ -47,9 +47,7 @@ class FrameTable(TextTable):
     def factor(self, name: str) -> Factor:
         if name not in self._factors:
             values = self._columns[name]
-            self._factors[name] = (
-                _number_factor(values) if _is_numeric(values) else _object_factor(name, values)
-            )
+            self._factors[name] = _number_factor(values) if _is_numeric(values) else _object_factor(name, values)
         return self._factors[name]
 
     def numbers(self, name: str) -> Array:
@@ -64,7 +62,7 @@ class FrameTable(TextTable):
 def _snapshot(name: str, values: Any) -> NDArray[Any]:
     if hasattr(values, "isna"):  # pandas: nullable integers would turn into floats and lose digits
         plain = isinstance(values.dtype, np.dtype) and values.dtype.kind in "biuf"
-        return np.array(values) if plain else np.where(values.isna(), None, np.asarray(values.astype(object)))
+        return np.array(values) if plain else np.where(values.isna(), "", values.astype(object))
     if np.ma.isMaskedArray(values):
         values = values.tolist()
     array = np.array(values, dtype=object if isinstance(values, list | tuple) else None)
@@ -90,9 +88,7 @@ def _object_factor(name: str, values: NDArray[Any]) -> Factor:
     try:
         codes = coder.encode(values.tolist())
     except TypeError:
-        raise VarpriorError(
-            f"Data, column {name}", "Its cells hold lists.", "Put one value in each cell."
-        ) from None
+        raise VarpriorError(f"Data, column {name}", "Its cells hold lists.", "Put one value in each cell.") from None
     return text_factor(codes, [_as_text(value) for value in coder])
 
 

@@ -37,6 +37,15 @@ class _Header(msgspec.Struct):
     version: int = 0
 
 
+def is_table(path: Path) -> bool:
+    """Whether a file that the user opens is data and not a saved prior."""
+    try:
+        with path.open("rb") as stream:
+            return path.suffix.lower() != ".json" and not stream.read(64).lstrip().startswith(b"{")
+    except OSError:
+        return False
+
+
 def save(joint: JointPrior, path: Path) -> None:
     source = joint.evidence.source
     if source is not None and path.resolve() == source.path.resolve():
@@ -51,7 +60,7 @@ def encode(joint: JointPrior, folder: Path) -> bytes:
         FORMAT_VERSION,
         spec.model.formula.text,
         spec.model.likelihood.name,
-        source and SavedData(_relative(source.path, folder), source.sha256),
+        SavedData(_relative(source.path, folder), source.sha256) if source else None,
         spec.scale,
         tuple(_save_node(spec, root) for root in spec.forest.roots),
         dict(spec.coefficients),
@@ -72,7 +81,7 @@ def load(path: Path, data: object = None) -> tuple[JointPrior, tuple[str, ...]]:
         default = default_total(model, saved.outcome_scale)
         forest = Forest(tuple(_load_node(root, default) for root in saved.trees))
         spec = Spec(model, forest, saved.outcome_scale, tuple(saved.coefficients.items()))
-        source = saved.data and Source(path.resolve().parent / saved.data.path, saved.data.sha256)
+        source = Source(path.resolve().parent / saved.data.path, saved.data.sha256) if saved.data else None
         if data is None and source is not None:
             table = _open_if_there(source.path)
         return _rebuild(saved, spec, source, table)
@@ -87,9 +96,7 @@ def _decode(content: bytes) -> SavedPrior:
         text = content.decode("utf-8-sig")
         header = msgspec.json.decode(text, type=_Header)
         if header.format != "varprior":
-            raise VarpriorError(
-                "Contents", "This is not a saved prior.", "Choose a file that varprior saved."
-            )
+            raise VarpriorError("Contents", "This is not a saved prior.", "Choose a file that varprior saved.")
         if header.version > FORMAT_VERSION:
             cause = f"It is {header.version}, and this varprior reads up to {FORMAT_VERSION}."
             raise VarpriorError("Format version", cause, "Update varprior to open it.")
@@ -121,9 +128,7 @@ def _rebuild(
         joint = JointPrior(spec, Evidence(spec.model, table, saved.computed.design, spectra, source))
         if table is not None or source is None:
             return joint, ()
-        return joint, (
-            f"Opened without its data ({source.path.name}), from what the file remembers of them.",
-        )
+        return joint, (f"Opened without its data ({source.path.name}), from what the file remembers of them.",)
     if table is None:
         cause = "It does not match the formula and the spectra, and there are no data to compute them again."
         raise VarpriorError("Checksum", cause, "Open it with its data, or go back to an earlier copy.")
@@ -132,9 +137,7 @@ def _rebuild(
     except VarpriorError as error:
         if not intact:
             raise
-        cause = (
-            f"They have changed since the prior was saved, and no longer fit it. {error.place}: {error.cause}"
-        )
+        cause = f"They have changed since the prior was saved, and no longer fit it. {error.place}: {error.cause}"
         raise DataChangedError("Data", cause, "Restore the data, or open the prior without them.") from None
     if not intact:
         return joint, ("The file was edited by hand, so the prior was recomputed from the data.",)
@@ -161,11 +164,9 @@ def _spectra(joint: JointPrior) -> list[SavedSpectrum]:
     for split in joint.spec.forest.splits:
         if len(split.children) == 2:
             needed = isinstance(split.split, PCShare)
-            if spectrum := joint.evidence.spectrum(split) if needed else joint.evidence.known(split):
+            if spectrum := joint.evidence.spectrum(split) if needed else joint.evidence.at_hand(split):
                 (first, second), swapped = contrast(split)
-                entries.append(
-                    SavedSpectrum(dict(first), dict(second), spectrum.mirrored() if swapped else spectrum)
-                )
+                entries.append(SavedSpectrum(dict(first), dict(second), spectrum.mirrored() if swapped else spectrum))
     return entries
 
 

@@ -1,6 +1,6 @@
 """The shape of a saved prior. The published JSON Schema is generated from these types."""
 
-from typing import Any, Literal
+from typing import Any, Final, Literal
 
 import msgspec
 
@@ -9,7 +9,7 @@ from varprior.model.design import DesignSummary
 from varprior.model.spec import OutcomeScale
 from varprior.prior.spectrum import Spectrum
 
-FORMAT_VERSION = 1
+FORMAT_VERSION: Final = 1
 
 
 class _Entry(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):

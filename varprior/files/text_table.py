@@ -23,9 +23,7 @@ class TextTable(Table):
         readings = {mark: to_numbers(cells, mark) for mark, failure in failures.items() if failure is None}
         if not readings:
             culprit = max(failure or 0 for failure in failures.values())
-            raise self._cell_error(
-                name, factor, culprit, "is not a number.", "Correct it, or leave it empty."
-            )
+            raise self._cell_error(name, factor, culprit, "is not a number.", "Correct it, or leave it empty.")
         if len(readings) == 2 and (differ := readings["."] != readings[","]).any():
             if self.decimal_mark is None and any("," in cell for cell in cells):
                 cause = "could have a decimal comma or a thousands separator."
@@ -38,6 +36,4 @@ class TextTable(Table):
 
     def _cell_error(self, name: str, factor: Factor, level: int, cause: str, remedy: str) -> VarpriorError:
         where = self.locate(int((factor.codes == level).argmax()))
-        return VarpriorError(
-            f"{self.place}, {where}, column {name}", f"'{factor.labels[level]:.60}' {cause}", remedy
-        )
+        return VarpriorError(f"{self.place}, {where}, column {name}", f"'{factor.labels[level]:.60}' {cause}", remedy)

@@ -66,9 +66,7 @@ class _Layout:
         outcome = [c for expr in (formula.response, formula.trials) if expr for c in arithmetic.columns(expr)]
         table.prefetch(predictors + [name for column in outcome for name in table.matches(column.value)])
         self._gaps = {name: table.missing(name) for name in predictors}
-        self._keep = functools.reduce(
-            np.logical_and, (~gap for gap in self._gaps.values()), np.ones(table.rows, bool)
-        )
+        self._keep = functools.reduce(np.logical_and, (~gap for gap in self._gaps.values()), np.ones(table.rows, bool))
 
     def design(self) -> Design:
         rows = int(self._keep.sum())
@@ -120,9 +118,7 @@ class _Layout:
     def _refuse(self, bad: Mask, cause: str) -> None:
         if bad.any():
             place = f"{self._table.place}, {self._table.locate(int(bad.argmax()))}"
-            raise VarpriorError(
-                place, cause, f"Correct or empty the values ({count(int(bad.sum()), 'row')})."
-            )
+            raise VarpriorError(place, cause, f"Correct or empty the values ({count(int(bad.sum()), 'row')}).")
 
     def _check_numbers(self) -> None:
         formula = self._model.formula

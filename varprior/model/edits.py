@@ -45,9 +45,7 @@ def merge(spec: Spec, names: Sequence[str]) -> Edit:
             raise VarpriorError("Merge", f"{name} is already inside {outer[0]}.", "Select only one of them.")
     parent = forest.parent(names[0])
     if parent is not None and set(parent.child_names) == set(names):
-        raise VarpriorError(
-            "Merge", f"These nodes already make up {parent.name}.", "Select that node instead."
-        )
+        raise VarpriorError("Merge", f"These nodes already make up {parent.name}.", "Select that node instead.")
     split = Node(unused_name("s", set(forest.nodes)), tuple(forest[name] for name in names))
     for name in names[1:]:
         forest = forest.replaced(name)
@@ -124,9 +122,7 @@ def change_model(spec: Spec, model: Model, scale: OutcomeScale) -> Edit:
 
 def _without_stubs(forest: Forest) -> Forest:
     """A split that is left with fewer than two children gives way to what it holds."""
-    return forest.rewritten(
-        lambda node: (node,) if node.component or len(node.children) > 1 else node.children
-    )
+    return forest.rewritten(lambda node: (node,) if node.component or len(node.children) > 1 else node.children)
 
 
 def _settle(
@@ -160,11 +156,7 @@ def _settle(
         for split in chosen
         if not kept_splits[split.name].issuperset(child.components for child in split.children)
     ]
-    lost += [
-        f"{r.total} on the total of {r.name}"
-        for r in old.forest.roots
-        if r.total and r.name not in kept_totals
-    ]
+    lost += [f"{r.total} on the total of {r.name}" for r in old.forest.roots if r.total and r.name not in kept_totals]
     coefficients = tuple(c for c in old.coefficients if same_scale and c[0] in model.formula.coefficients)
     lost += [f"{prior} on {name}" for name, prior in old.coefficients if (name, prior) not in coefficients]
     spec = Spec(model, settled, scale or old.scale, coefficients)
@@ -175,8 +167,7 @@ def _carried(former: Node, node: Node) -> SharePrior | None:
     """The prior of `former` restated for `node`, if each child of `node` is made of whole former children."""
     prior = former.split_prior
     groups = [
-        [i for i, part in enumerate(former.children) if part.components <= child.components]
-        for child in node.children
+        [i for i, part in enumerate(former.children) if part.components <= child.components] for child in node.children
     ]
     for group, child in zip(groups, node.children, strict=True):
         if sum(len(former.children[i].components) for i in group) != len(child.components):

@@ -48,7 +48,8 @@ def parse_formula(text: str) -> Formula:
 def _parse(text: str) -> Formula:
     left, right = parse_sides(text)
     try:
-        return Formula(text, *_left_side(left), *_right_side(right))
+        response, trials = _left_side(left)
+        return Formula(text, response, trials, *_right_side(right))
     except FormulaFault as fault:
         raise fault.located(text) from None
 
@@ -64,9 +65,7 @@ def _left_side(left: Expr | None) -> tuple[Expr | None, Expr | None]:
     elif left.is_operator("|"):
         response, addition = left.args
         if not addition.is_call("trials") or len(addition.args) != 1:
-            raise FormulaFault(
-                addition, f"'{addition}' is not supported.", "Only trials(n) can follow the |."
-            )
+            raise FormulaFault(addition, f"'{addition}' is not supported.", "Only trials(n) can follow the |.")
         trials = addition.args[0]
     for expr in (response, trials):
         if expr is not None:

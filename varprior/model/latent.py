@@ -39,6 +39,9 @@ class LatentModel:
     def effect(self, factor: Factor) -> Effect:
         raise NotImplementedError
 
+    def description(self) -> str:
+        raise NotImplementedError
+
 
 @dataclass(frozen=True)
 class IID(LatentModel):
@@ -47,6 +50,9 @@ class IID(LatentModel):
 
     def effect(self, factor: Factor) -> Effect:
         return Effect(factor.codes, factor.size, np.ones((int(self.constr), factor.size)))
+
+    def description(self) -> str:
+        return "independent effects" + (" with their mean subtracted" if self.constr else "")
 
 
 LATENT_MODELS: dict[str, type[LatentModel]] = {model.label: model for model in (IID,)}

@@ -62,9 +62,7 @@ class Spec:
         known = self.model.formula.coefficients
         for name, prior in self.coefficients:
             if name not in known:
-                raise VarpriorError(
-                    "Coefficients", f"There is no fixed effect '{name}'.", suggest(str(name), known)
-                )
+                raise VarpriorError("Coefficients", f"There is no fixed effect '{name}'.", suggest(str(name), known))
             if not isinstance(prior, Normal):
                 raise VarpriorError(f"Coefficient {name}", f"{prior} is not a prior for it.", "Use Normal.")
 
@@ -90,14 +88,10 @@ class Spec:
                 raise VarpriorError("Tree", cause, f"Use a name of 1 to {MAX_NAME_LENGTH}.")
         for node in nodes:
             if not isinstance(node.note, str):
-                raise VarpriorError(
-                    f"Node {node.name}", f"The note {node.note!r} is not text.", "Give it as text."
-                )
+                raise VarpriorError(f"Node {node.name}", f"The note {node.note!r} is not text.", "Give it as text.")
             if len(node.children) == 1 or bool(node.children) == (node.component is not None):
                 cause = "It is neither a component nor a split."
-                raise VarpriorError(
-                    f"Node {node.name}", cause, "Give it a component, or two or more children."
-                )
+                raise VarpriorError(f"Node {node.name}", cause, "Give it a component, or two or more children.")
         leaves = [node.component for node in nodes if node.component is not None]
         if sorted(leaves) != sorted(self.model.components):
             cause = f"It holds {listing(leaves) or 'nothing'}, but the model has {listing(self.model.components)}."
@@ -114,9 +108,7 @@ class Spec:
             remedy = "Put the prior on a split; it then describes the share of that split's first child."
             raise VarpriorError(place, "It is a component, so it has no shares to divide.", remedy)
         if not node.split.fits(children):
-            remedy = (
-                f"Use Dirichlet with no weights or with {children}, or merge children into two-way splits."
-            )
+            remedy = f"Use Dirichlet with no weights or with {children}, or merge children into two-way splits."
             raise VarpriorError(place, f"{node.split} does not fit a split with {children} children.", remedy)
 
     def _check_total(self, node: Node) -> None:
@@ -129,11 +121,7 @@ class Spec:
         if self.forest.parent(node.name) is not None:
             root = self.forest.path(node.name)[0].name
             remedy = f"Put the prior on {root}, or detach {node.name} from the tree."
-            raise VarpriorError(
-                place, f"Its variance follows from the total of {root} and the shares.", remedy
-            )
+            raise VarpriorError(place, f"Its variance follows from the total of {root} and the shares.", remedy)
         if isinstance(node.total, Jeffreys) and not self.allows_jeffreys:
-            cause = (
-                "Jeffreys' prior needs a Gaussian model with all components, the residual too, in one tree."
-            )
+            cause = "Jeffreys' prior needs a Gaussian model with all components, the residual too, in one tree."
             raise VarpriorError(place, cause, "Use a proper prior, such as PC.")

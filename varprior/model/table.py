@@ -74,6 +74,14 @@ class Table(ABC):
     def missing(self, name: str) -> Mask:
         return self.factor(name).codes == MISSING
 
+    def preview(self, rows: int, columns: int) -> list[list[str]]:
+        """The top left corner, as text."""
+        factors = [self.factor(name) for name in self.names[:columns]]
+        return [
+            ["" if f.codes[row] == MISSING else str(f.labels[f.codes[row]]) for f in factors]
+            for row in range(min(rows, self.rows))
+        ]
+
     def prefetch(self, names: Iterable[str]) -> None:  # noqa: B027 (optional)
         """A hint that these columns are about to be used."""
 

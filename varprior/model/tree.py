@@ -93,9 +93,7 @@ class Forest:
         """Replaces each node, children first, by those that `rewrite` returns for it."""
 
         def visit(nodes: tuple[Node, ...]) -> tuple[Node, ...]:
-            return tuple(
-                new for node in nodes for new in rewrite(replace(node, children=visit(node.children)))
-            )
+            return tuple(new for node in nodes for new in rewrite(replace(node, children=visit(node.children))))
 
         return Forest(visit(self.roots))
 

@@ -28,7 +28,7 @@ _TOWARDS_ZERO = 3.0 ** -np.arange(1.0, 13)
 
 
 class Term(Protocol):
-    """Must be hashable."""
+    def __hash__(self) -> int: ...
 
     def cdf(self, t: Array) -> Array: ...
 
@@ -46,9 +46,7 @@ def _lattice(terms: tuple[Term, ...], length: float, size: int) -> tuple[Array, 
         return fine, coarse
     step = length / size
     marks = terms[0].landmarks / step
-    edges = np.sort(
-        np.concatenate([np.arange(size + 1.0), _TOWARDS_ZERO, marks[(marks > 0) & (marks < size)]])
-    )
+    edges = np.sort(np.concatenate([np.arange(size + 1.0), _TOWARDS_ZERO, marks[(marks > 0) & (marks < size)]]))
     widths = np.diff(edges)
     values = terms[0].cdf((step * (edges[:-1] + _GAUSS_NODES * widths)).ravel()).reshape(2, -1)
     means = np.bincount(edges[:-1].astype(int), (values[0] + values[1]) * widths / 2, minlength=size)
@@ -76,18 +74,14 @@ class _Window:
         second = (before + after) / 2 - here
         third = (beyond - before) / 6 + (here - after) / 2
         first = after - here - second - third
-        return here + s * (first + s * (second + s * third)), (
-            first + s * (2 * second + 3 * s * third)
-        ) / self.spacing
+        return here + s * (first + s * (second + s * third)), (first + s * (2 * second + 3 * s * third)) / self.spacing
 
     def invert(self, p: Array) -> Array:
         knots = (np.arange(len(self.values)) + 1.5) * self.spacing
         start = t = np.interp(p, np.maximum.accumulate(self.values), knots)
         for _ in range(3):
             cdf, density = self.evaluate(t)
-            t = np.clip(
-                t + (p - cdf) / np.maximum(density, 1e-200), start - self.spacing, start + self.spacing
-            )
+            t = np.clip(t + (p - cdf) / np.maximum(density, 1e-200), start - self.spacing, start + self.spacing)
         return t
 
 

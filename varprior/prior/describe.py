@@ -4,13 +4,15 @@ from typing import Any
 
 import msgspec
 
+from varprior.model.formula import RESIDUAL
 from varprior.model.likelihood import GAUSSIAN
 from varprior.model.spec import Spec
+from varprior.model.terms import term_name
 from varprior.model.tree import Node
 from varprior.model.tree_text import format_tree
 from varprior.prior.joint import JointPrior
 from varprior.prior.marginal import Marginal, key_quantiles
-from varprior.wording import count, exact, number, percent
+from varprior.wording import count, exact, listing, number, percent
 
 _FAR_END = 1e-6
 _WORTH_SAYING = 0.01
@@ -21,17 +23,13 @@ def share_sentence(joint: JointPrior, name: str) -> str:
     parent = joint.spec.forest.path(name)[-2]
     marginal = joint.share(name)
     low, median, high = map(percent, key_quantiles(marginal))
-    sentence = (
-        f"You expect {name} to explain {median} of the variance in {parent.name} (90%: {low} to {high})."
-    )
+    sentence = f"You expect {name} to explain {median} of the variance in {parent.name} (90%: {low} to {high})."
     others = [other for other in parent.child_names if other != name]
     rest = others[0] if len(others) == 1 else "the rest"
     below, above = marginal.cdf([_FAR_END, 1 - _FAR_END]).tolist()
     for mass, loser in ((below, name), (1 - above, rest)):
         if mass >= _WORTH_SAYING:
-            sentence += (
-                f" {percent(mass)} of the prior leaves {loser} practically nothing (under a millionth)."
-            )
+            sentence += f" {percent(mass)} of the prior leaves {loser} practically nothing (under a millionth)."
     return sentence
 
 
@@ -42,6 +40,16 @@ def sd_sentence(joint: JointPrior, name: str) -> str:
     likelihood = joint.spec.model.likelihood
     units = "in the outcome's units" if likelihood is GAUSSIAN else f"on the {likelihood.link} scale"
     return f"You expect the sd of {name} to be about {median} {units} (90%: {low} to {high})."
+
+
+def node_caption(joint: JointPrior, node: Node) -> str:
+    if node.component is None:
+        return f"The variance of {listing(node.child_names, most=4)} together."
+    levels = joint.evidence.summary.levels[node.component]
+    if node.component == RESIDUAL:
+        return f"The residual: what is left in each of the {levels:,} rows."
+    (component,) = (c for c in joint.spec.model.formula.components if c.name == node.component)
+    return f"{count(levels, 'level')} of {term_name(component.columns)}, with {component.model.description()}."
 
 
 def default_total_origin(spec: Spec) -> str:

@@ -115,11 +115,7 @@ class DivergenceDistance(Distance):
     @functools.cached_property
     def _table(self) -> tuple[Array, Array]:
         # With the base at 0 the distance falls like exp(z), so even steps must go on to underflow.
-        grid = (
-            _GRID + logit(self.base)
-            if self.base
-            else np.append(np.arange(-740.0, -40, 2), _GRID[_GRID >= -40])
-        )
+        grid = _GRID + logit(self.base) if self.base else np.append(np.arange(-740.0, -40, 2), _GRID[_GRID >= -40])
         return grid, np.maximum.accumulate(self.at(grid))
 
     def _invert(self, target: Array) -> Array:

@@ -21,6 +21,7 @@ Contrast = tuple[Mixture, Mixture]
 _SMALLEST_WEIGHT = 1e-9
 _REMEMBERED_SPECTRA = 1000
 _REMEMBERED_OVERLAPS = 8
+_QUICK_ROWS, _QUICK_LEVELS = 10_000, 300
 
 
 class Evidence:
@@ -62,6 +63,18 @@ class Evidence:
         key, swapped = contrast(split)
         spectrum = self._saved.get(key) or self._computed.get(key)
         return spectrum.mirrored() if spectrum and swapped else spectrum
+
+    def at_hand(self, split: Node) -> Spectrum | None:
+        """The spectrum of a two-way split, if it is known or takes only a moment."""
+        if (known := self.known(split)) or self.table is None or self._computing.locked():
+            return known
+        levels = sorted(self.summary.levels[name] for name in split.components)
+        if self.summary.rows > _QUICK_ROWS or sum(levels[:-1]) > _QUICK_LEVELS:
+            return None
+        try:
+            return self.spectrum(split)
+        except VarpriorError:  # said in full if a PC prior is asked for
+            return None
 
     def spectrum(self, split: Node) -> Spectrum:
         if (known := self.known(split)) is not None:

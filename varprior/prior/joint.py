@@ -66,8 +66,10 @@ class JointPrior:
         """The node's share of its parent."""
         return Marginal(self._shares_to(name)[-1], SHARE)
 
-    def share_of_total(self, name: str) -> Marginal:
-        return Marginal(share_product(self._shares_to(name)), SHARE)
+    def share_of_total(self, name: str, ancestor: str | None = None) -> Marginal:
+        """The node's share of its root, or of another ancestor."""
+        skipped = len(self.spec.forest.path(ancestor)) - 1 if ancestor else 0
+        return Marginal(share_product(self._shares_to(name)[skipped:]), SHARE)
 
     def variance(self, name: str, scale: str) -> Marginal:
         if scale not in VARIANCE_SCALES:
@@ -79,9 +81,7 @@ class JointPrior:
     def _shares_to(self, name: str) -> tuple[Law, ...]:
         path = self.spec.forest.path(name)
         if len(path) == 1:
-            raise VarpriorError(
-                f"Node {name}", "It is a root, so it is no share of anything.", "Ask for its sd."
-            )
+            raise VarpriorError(f"Node {name}", "It is a root, so it is no share of anything.", "Ask for its sd.")
         steps = itertools.pairwise(path)
         return tuple(self.splits[parent.name].child(parent.child_names.index(c.name)) for parent, c in steps)
 

@@ -119,9 +119,7 @@ class Marginal:
     def interval(self, probability: float = 0.9) -> tuple[float, float]:
         """With equal tails."""
         if not 0 <= as_numbers(probability, "Argument of interval") <= 1:
-            raise VarpriorError(
-                "Argument of interval", f"{probability} is not a probability.", "Give 0 to 1."
-            )
+            raise VarpriorError("Argument of interval", f"{probability} is not a probability.", "Give 0 to 1.")
         low, high = self.ppf([(1 - probability) / 2, (1 + probability) / 2]).tolist()
         return low, high
 

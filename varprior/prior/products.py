@@ -8,7 +8,7 @@ from scipy import special
 
 from varprior.families.laws import Law
 from varprior.numeric import Array, log_shares
-from varprior.prior.convolution import Sum
+from varprior.prior.convolution import Sum, Term
 
 _LANDMARK_PROBABILITIES = special.ndtr(np.linspace(-5, 5, 21))
 _NEGLECTED_TAIL = 1e-10
@@ -96,7 +96,7 @@ class _ShareProduct(_Product):
 class _VarianceProduct(_Product):
     def __init__(self, total: Law, shares: tuple[Law, ...]) -> None:
         self._top, low = total.quantile(np.array([_NEGLECTED_TAIL, 0.99]), upper=True).tolist()
-        terms = (_Shortfall(total, self._top), *map(_ShareLoss, shares))
+        terms: tuple[Term, ...] = (_Shortfall(total, self._top), *map(_ShareLoss, shares))
         self._sum = Sum(terms, self._top - low + 16, _LOG_VARIANCE_STEP)
 
     def _loss(self, u: Array) -> tuple[Array, float]:

@@ -1,0 +1,94 @@
+"""Writes the simulated examples and the JSON Schema into resources/."""
+
+import csv
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+import varprior as vp
+from varprior.files.schema import json_schema
+
+RESOURCES = Path(__file__).resolve().parents[1] / "resources"
+
+
+def write_table(name: str, columns: dict[str, Any]) -> Path:
+    path = RESOURCES / "examples" / f"{name}.csv"
+    with path.open("w", newline="", encoding="utf-8") as stream:
+        csv.writer(stream, lineterminator="\n").writerows([columns, *zip(*columns.values(), strict=True)])
+    return path
+
+
+def schools(rng: np.random.Generator) -> vp.Prior:
+    school_of_class = np.repeat(np.arange(14), rng.integers(2, 5, 14))
+    room = np.repeat(np.arange(len(school_of_class)), rng.integers(8, 17, len(school_of_class)))
+    school = school_of_class[room]
+    pretest = rng.normal(0, 1, len(room))
+    effects = rng.normal(0, 3.5, 14)[school] + rng.normal(0, 3, len(school_of_class))[room]
+    columns = {
+        "score": (50 + 4 * pretest + effects + rng.normal(0, 8, len(room))).round(1),
+        "pretest": pretest.round(2),
+        "school": [f"S{i + 1:02}" for i in school],
+        "class": ["ABCD"[i] for i in room - np.searchsorted(school_of_class, school)],
+    }
+    return vp.make_prior(
+        "score ~ pretest + (1|school/class)",
+        write_table("schools", columns),
+        tree="groups = (school, school:class); total = (groups, eps)",
+        shares={"groups": vp.PCM(0.6, 0.7), "total": vp.PC0(0.2)},
+        outcome_scale=10,
+        notes={"total": "Most of the variation in test scores is usually between pupils in the same class."},
+    )
+
+
+def survey(rng: np.random.Generator) -> vp.Prior:
+    county = np.repeat(np.arange(30), rng.integers(5, 12, 30))
+    rows = len(county)
+    team, urban, children = rng.integers(0, 12, rows), rng.random(rows) < 0.3, rng.integers(15, 31, rows)
+    effects = rng.normal(0, 0.6, 30)[county] + rng.normal(0, 0.35, rows) + rng.normal(0, 0.15, 12)[team]
+    columns = {
+        "vaccinated": rng.binomial(children, expit(0.8 + 0.5 * urban + effects)),
+        "children": children,
+        "urban": urban.astype(int),
+        "county": [f"C{i + 1:02}" for i in county],
+        "cluster": np.arange(1, rows + 1),
+        "team": [f"T{i + 1:02}" for i in team],
+    }
+    return vp.make_prior(
+        "vaccinated | trials(children) ~ urban + (1|county) + (1|cluster) + (1|team)",
+        write_table("survey", columns),
+        "binomial",
+        "place = (county, cluster); (team)",
+        shares={"place": vp.PCM(0.75, 0.7)},
+        totals={"place": vp.PC(2, 0.05), "team": vp.HalfNormal(0.25)},
+        notes={"team": "The teams had the same training, so they should differ little."},
+    )
+
+
+def birds(rng: np.random.Generator) -> vp.Prior:
+    site, year, _ = np.indices((25, 8, 2)).reshape(3, -1)[:, rng.random(400) < 0.85]
+    observer, hours = rng.integers(0, 9, len(site)), rng.choice([0.5, 1, 1.5, 2], len(site))
+    effects = rng.normal(0, 0.6, 25)[site] + rng.normal(0, 0.25, 8)[year] + rng.normal(0, 0.15, 9)[observer]
+    columns = {
+        "count": rng.poisson(hours * np.exp(1.5 + effects + rng.normal(0, 0.2, (25, 8))[site, year])),
+        "hours": hours,
+        "site": [f"site{i + 1:02}" for i in site],
+        "year": 2015 + year,
+        "observer": [f"obs{i + 1}" for i in observer],
+    }
+    return vp.make_prior(
+        "count ~ offset(log(hours)) + (1|site) + (1|year) + (1|site:year) + (1|observer)",
+        write_table("birds", columns),
+        "poisson",
+        "main = (site, year); ecology = (main, site:year); total = (ecology, observer)",
+        shares={"ecology": vp.PC1(0.8), "total": vp.PC1(0.9)},
+        notes={"ecology": "An interaction has to be earned: with no evidence, the main effects take all."},
+    )
+
+
+if __name__ == "__main__":
+    for seed, simulate in enumerate((schools, survey, birds)):
+        simulate(np.random.default_rng(seed)).save(RESOURCES / "examples" / f"{simulate.__name__}.json")
+    (RESOURCES / "prior.schema.json").write_text(json.dumps(json_schema(), indent=2) + "\n", encoding="utf-8")

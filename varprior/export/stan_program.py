@@ -1,0 +1,74 @@
+"""A Stan program under construction, and Stan's spelling of numbers and comments."""
+
+import functools
+import math
+import textwrap
+from collections.abc import Iterable
+from importlib import resources
+
+from varprior.export import names
+
+_BLOCKS = (
+    "functions",
+    "data",
+    "transformed data",
+    "parameters",
+    "transformed parameters",
+    "model",
+    "generated quantities",
+)
+
+
+class Program:
+    def __init__(self) -> None:
+        self.header: list[str] = []
+        self._blocks: dict[str, list[str]] = {block: [] for block in _BLOCKS}
+        self._functions: set[str] = set()
+
+    def add(self, block: str, *lines: str) -> None:
+        self._blocks[block] += lines
+
+    def paragraph(self, block: str, *lines: str) -> None:
+        """Lines set off from those before them."""
+        self.add(block, *([""] if self._blocks[block] else []), *lines)
+
+    def use(self, function: str) -> str:
+        """Includes a function from stan_functions.stan, once."""
+        if function not in self._functions:
+            self._functions.add(function)
+            (source,) = (text for text in _library() if f" {function}(" in text)
+            self.paragraph("functions", *source.splitlines())
+        return function
+
+    def __str__(self) -> str:
+        blocks = [
+            f"{block} {{\n{textwrap.indent(chr(10).join(lines), '  ')}\n}}"
+            for block, lines in self._blocks.items()
+            if lines
+        ]
+        return "\n".join([*self.header, "", *blocks]) + "\n"
+
+
+@functools.cache
+def _library() -> list[str]:
+    return (resources.files(__package__) / "stan_functions.stan").read_text("utf-8").split("\n\n")
+
+
+def comment(text: str) -> list[str]:
+    return names.comment(text, "//")
+
+
+def real(value: float) -> str:
+    if math.isinf(value):
+        return f"{'positive' if value > 0 else 'negative'}_infinity()"
+    # A whole number without its point is an integer to Stan, and those overflow early.
+    return repr(float(value)).removesuffix(".0" if abs(value) < 1e9 else "")
+
+
+def vector(values: Iterable[float]) -> str:
+    return f"[{', '.join(map(real, values))}]'"
+
+
+def declare_vector(name: str, values: list[float]) -> list[str]:
+    declaration = f"vector[{len(values)}] {name} = {vector(values)};"
+    return textwrap.wrap(declaration, 94, subsequent_indent="  ", break_on_hyphens=False, break_long_words=False)

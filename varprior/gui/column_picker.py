@@ -1,0 +1,69 @@
+"""A preview of the table, with a choice of role at the top of each column."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QAbstractItemView, QTableWidget, QTableWidgetItem
+
+from varprior.gui.widgets import Choice
+from varprior.model.roles import UNUSED, Role
+from varprior.model.table import Table
+from varprior.plots.quantities import shorten
+
+PREVIEW_ROWS, PREVIEW_COLUMNS = 50, 100
+_ROLES = {
+    "Not used": UNUSED,
+    "Response": Role("response"),
+    "Random: groups": Role("group"),
+    "Fixed effect": Role("fixed"),
+    "Fixed: categories": Role("factor"),
+    "Number of trials": Role("trials"),
+    "Exposure (offset)": Role("exposure"),
+}
+
+
+class ColumnPicker(QTableWidget):
+    picked = Signal(str, object)  # a column and its Role
+
+    def __init__(self, table: Table) -> None:
+        names, cells = list(table.names[:PREVIEW_COLUMNS]), table.preview(PREVIEW_ROWS, PREVIEW_COLUMNS)
+        super().__init__(len(cells) + 1, len(names))
+        self.setAccessibleName("Preview of the data")
+        self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
+        self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setTabKeyNavigation(False)
+        self.setAlternatingRowColors(True)
+        self.setShowGrid(False)
+        self.setHorizontalHeaderLabels([shorten(name, 40) for name in names])
+        self.setVerticalHeaderLabels(["Role", *map(str, range(1, len(cells) + 1))])
+        self.horizontalHeader().setDefaultSectionSize(self.fontMetrics().horizontalAdvance("Exposure (offset)") + 44)
+        self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().lineSpacing() + 6)
+        self.setRowHeight(0, self.fontMetrics().lineSpacing() + 14)
+        for i, row in enumerate(cells, start=1):
+            for j, cell in enumerate(row):
+                self.setItem(i, j, QTableWidgetItem(cell[:100]))
+        self.choices = {name: self._add_choice(j, name) for j, name in enumerate(names) if name}
+        self._offered: dict[str, list[Role]] = {}
+        self.show_roles({})
+
+    def show_roles(self, roles: dict[str, Role], mentioned: frozenset[str] = frozenset()) -> None:
+        """`mentioned` columns appear in the formula, perhaps in ways that no role describes."""
+        groups = [name for name, role in roles.items() if role.kind == "group"]
+        for name, choice in self.choices.items():
+            role = roles.get(name, UNUSED)
+            outer = dict.fromkeys([*groups, *([role.within] if role.within else [])])
+            options = _ROLES | {f"Groups within {g}": Role("group", g) for g in outer if g != name}
+            texts, self._offered[name] = list(options), list(options.values())
+            if role == UNUSED and name in mentioned:
+                texts[0] = "As in the formula"
+            choice.set_options(texts, self._offered[name].index(role) if role in self._offered[name] else 0)
+            font = choice.font()
+            font.setBold(name in mentioned)
+            choice.setFont(font)
+
+    def _add_choice(self, position: int, name: str) -> Choice:
+        choice = Choice(f"Role of {name}")
+        choice.activated.connect(lambda index: self.picked.emit(name, self._offered[name][index]))
+        self.setCellWidget(0, position, choice)
+        return choice

@@ -1,0 +1,157 @@
+"""The open prior with its undo history, and the state that its views share."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QUndoCommand, QUndoStack
+
+from varprior.errors import VarpriorError
+from varprior.gui.jobs import Runner
+from varprior.gui.widgets import menu_text
+from varprior.model.edits import Edit, set_fields
+from varprior.model.spec import Spec
+from varprior.prior.evidence import Evidence
+from varprior.prior.joint import JointPrior, settle
+from varprior.wording import listing
+
+
+class _Change(QUndoCommand):
+    """Changes that share a gesture, such as the steps of one drag, merge into one."""
+
+    def __init__(
+        self,
+        text: str,
+        show: Callable[[JointPrior], None],
+        before: JointPrior,
+        after: JointPrior,
+        gesture: object,
+    ) -> None:
+        super().__init__(menu_text(text))
+        self._show, self._before, self._after, self._gesture = show, before, after, gesture
+
+    def id(self) -> int:
+        return -1 if self._gesture is None else 1
+
+    def mergeWith(self, other: QUndoCommand) -> bool:
+        if not isinstance(other, _Change) or other._gesture != self._gesture:
+            return False
+        self._after = other._after
+        self.setObsolete(self._after.spec == self._before.spec)
+        return True
+
+    def redo(self) -> None:
+        self._show(self._after)
+
+    def undo(self) -> None:
+        self._show(self._before)
+
+
+class Document(QObject):
+    changed = Signal()  # the prior, the selection, the pin or the dragging state
+    refused = Signal(object)  # a VarpriorError from a change of shape
+    remarked = Signal(str)  # what a change did beyond what was asked
+
+    def __init__(self, joint: JointPrior, runner: Runner, parent: QObject) -> None:
+        super().__init__(parent)
+        self.joint = joint
+        self.pinned: JointPrior | None = None
+        self.selection: tuple[str, ...] = (joint.spec.forest.roots[0].name,)
+        self.dragging = False
+        self.path: Path | None = None
+        self.digest: str | None = None  # of the file at `path`, when it was last read or written
+        self.title = "Untitled"
+        self.history = QUndoStack(self)
+        self.runner = runner
+
+    @property
+    def spec(self) -> Spec:
+        return self.joint.spec
+
+    @property
+    def modified(self) -> bool:
+        return not self.history.isClean()
+
+    def select(self, names: Sequence[str]) -> None:
+        if tuple(names) != self.selection:
+            self.selection = tuple(names)
+            self.changed.emit()
+
+    def pin(self, pinned: JointPrior | None) -> None:
+        self.pinned = pinned
+        self.changed.emit()
+
+    def set_dragging(self, dragging: bool) -> None:
+        self.dragging = dragging
+        if not dragging:
+            self.changed.emit()
+
+    def undo(self) -> None:
+        """Takes back the change that is still being computed, if there is one."""
+        if self.runner.busy:
+            self.cancel()
+        else:
+            self.history.undo()
+
+    def redo(self) -> None:
+        if not self.runner.busy:
+            self.history.redo()
+
+    def cancel(self) -> None:
+        self.runner.cancel()
+        self.changed.emit()
+
+    def assign(
+        self,
+        text: str,
+        name: str,
+        field: str,
+        value: Callable[[JointPrior], object],
+        failed: Callable[[VarpriorError], object],
+        gesture: object = None,
+    ) -> None:
+        """Sets a node's `split`, `total` or `note` to what `value` makes of the prior when its turn comes."""
+
+        def work() -> JointPrior:
+            joint = self.joint
+            return JointPrior(set_fields(joint.spec, **{field: {name: value(joint)}}), joint.evidence)
+
+        self.runner.submit(text, work, lambda joint: self._push(text, joint, gesture), failed, gesture)
+
+    def reshape(
+        self,
+        text: str,
+        edit: Callable[[Spec], Edit],
+        evidence: Callable[[Spec], Evidence] | None = None,
+        remark: str = "",
+    ) -> None:
+        """Changes the tree or, with new `evidence`, the model or the data."""
+
+        def work() -> tuple[JointPrior, Edit]:
+            edited = edit(self.spec)
+            return settle(edited, evidence(edited.spec) if evidence else self.joint.evidence)
+
+        def done(outcome: tuple[JointPrior, Edit]) -> None:
+            joint, edited = outcome
+            self.selection = (edited.focus,)
+            self._push(text, joint, None)
+            told = [remark, *(joint.evidence.summary.notices if evidence else ())]
+            if edited.lost:
+                told.append(f"No longer meaning the same, and so reset to the default: {listing(edited.lost)}.")
+            if any(told):
+                self.remarked.emit(" ".join(filter(None, told)))
+
+        self.runner.submit(text, work, done, self.refused.emit)
+
+    def _push(self, text: str, joint: JointPrior, gesture: object) -> None:
+        if joint.spec == self.spec and joint.evidence is self.joint.evidence:
+            self.changed.emit()
+        else:
+            self.history.push(_Change(text, self._show, self.joint, joint, gesture))
+
+    def _show(self, joint: JointPrior) -> None:
+        self.joint = joint
+        nodes = joint.spec.forest.nodes
+        kept = tuple(name for name in self.selection if name in nodes)
+        self.selection = kept or ((next(iter(nodes)),) if self.selection else ())
+        self.changed.emit()

@@ -1,0 +1,127 @@
+"""The panel beside the canvas: the priors that bear on the selected node, and the user's reasons."""
+
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QFrame, QPlainTextEdit, QScrollArea
+
+from varprior.gui.document import Document
+from varprior.gui.share_form import ShareForm
+from varprior.gui.total_form import TotalForm
+from varprior.gui.tree_actions import TreeActions
+from varprior.gui.widgets import ElidedLabel, button, column, label, panel
+from varprior.model.tree import Node
+from varprior.prior import describe
+from varprior.wording import count, listing
+
+_NOTHING_SELECTED = (
+    "Click a node to set its prior.\n\n"
+    "Drag a node onto another to merge them, or onto empty space to give it an independent prior. "
+    "Ctrl-click, or drag a box, to select several.\n\n"
+    "A dashed outline means that a node still has the default prior."
+)
+
+
+class _Note(QPlainTextEdit):
+    """Leaves undo to the document, which holds the note."""
+
+    def event(self, event: QEvent) -> bool:
+        keys = QKeySequence.StandardKey
+        is_history = isinstance(event, QKeyEvent) and (event.matches(keys.Undo) or event.matches(keys.Redo))
+        if is_history and event.type() == QEvent.Type.ShortcutOverride:
+            event.ignore()
+            return True
+        return super().event(event)
+
+
+class Inspector(QScrollArea):
+    def __init__(self, document: Document, actions: TreeActions) -> None:
+        super().__init__(widgetResizable=True)
+        self._document = document
+        self._node: str | None = None
+        self._typing = object()
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setMinimumWidth(290)
+        self.title = ElidedLabel(role="title")
+        self.subtitle = label(role="muted", wrap=True)
+        self.division, self.portion = ShareForm(document), ShareForm(document)
+        self.total = TotalForm(document)
+        self.implied = label(wrap=True)
+        self.merge = button("Merge into a new split", actions.merge.trigger, role="primary")
+        self.detach = button("Give it an independent prior", actions.detach.trigger)
+        self.attach = button("Attach it to a tree…", actions.attach.trigger)
+        self._can_attach = actions.attach.isEnabled
+        self.note = _Note(placeholderText="Your reasons. They are saved and exported.", tabChangesFocus=True)
+        self.note.setAccessibleName("Note")
+        self.note.setUndoRedoEnabled(False)
+        self.note.setFixedHeight(4 * self.fontMetrics().lineSpacing())
+        self.note.textChanged.connect(self._note_typed)
+        self._why = panel(column(label("Why", "heading"), self.note, spacing=3))
+        forms = (self.division, self.total, self.portion)
+        rest = (self.implied, self.merge, self.detach, self.attach, self._why, None)
+        self.setWidget(
+            panel(column(column(self.title, self.subtitle, spacing=0), *forms, *rest, margins=(12, 8), spacing=8))
+        )
+        document.changed.connect(self._refresh)
+        self._refresh()
+
+    def commit(self) -> None:
+        """Applies a number that has been typed but not yet entered."""
+        for form in (self.division, self.total, self.portion):
+            for slider in form.sliders:
+                slider.commit()
+
+    def _refresh(self) -> None:
+        selection, forest = self._document.selection, self._document.spec.forest
+        node = forest[selection[0]] if len(selection) == 1 else None
+        parent = node and forest.parent(node.name)
+        if (name := node.name if node else None) != self._node:
+            self._node, self._typing = name, object()
+            self.verticalScrollBar().setValue(0)
+        is_leaf = bool(node and not node.children)
+        for widget, visible in (
+            (self.division, node and node.children),
+            (self.total, node and not parent),
+            (self.portion, parent),
+            (self.implied, parent and is_leaf and self._document.joint.proper),
+            (self.merge, len(selection) > 1),
+            (self.detach, parent and is_leaf),
+            (self.attach, node and not parent and self._can_attach()),
+            (self._why, node),
+        ):
+            widget.setVisible(bool(visible))
+        if node is None:
+            self.title.setText(count(len(selection), "node") if selection else "Nothing selected")
+            self.subtitle.setText(listing(selection, most=12) if selection else _NOTHING_SELECTED)
+        else:
+            self._show_node(node, parent)
+
+    def _show_node(self, node: Node, parent: Node | None) -> None:
+        joint = self._document.joint
+        self.title.setText(node.name)
+        self.subtitle.setText(describe.node_caption(joint, node))
+        if node.children:
+            self.division.show_node(node, node.child_names[0], "How it divides")
+        if parent is None:
+            self.total.show_node(node)
+        else:
+            self.portion.show_node(parent, node.name, f"Its share of {parent.name}")
+        if not self.implied.isHidden():
+            self.implied.setText(describe.sd_sentence(joint, node.name))
+        if self.note.toPlainText() != node.note and not (self.note.hasFocus() and self._document.runner.busy):
+            self.note.blockSignals(True)
+            self.note.setPlainText(node.note)
+            self.note.blockSignals(False)
+
+    def _note_typed(self) -> None:
+        document, text = self._document, self.note.toPlainText()
+        if self._node is not None:
+            document.assign(
+                f"Edit the note on {self._node}",
+                self._node,
+                "note",
+                lambda _: text,
+                document.refused.emit,
+                self._typing,
+            )

@@ -1,0 +1,123 @@
+"""Runs work off the window's thread, one job at a time, in order."""
+
+import threading
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from varprior.errors import VarpriorError
+from varprior.progress import Cancelled, reporting_to
+
+# Work that ends within this many seconds is delivered at once, without a flicker of progress.
+_PATIENCE = 0.05
+
+
+@dataclass(eq=False)
+class _Job:
+    activity: str
+    work: Callable[[], Any]
+    done: Callable[[Any], object]
+    failed: Callable[[VarpriorError], object]
+    key: object
+    cancelled: bool = False
+    result: Any = None
+    error: BaseException | None = None
+    finished: threading.Event = field(default_factory=threading.Event)
+
+
+class Runner(QObject):
+    """`work` must touch no widget. `done` and `failed` are called on the window's thread."""
+
+    activity_changed = Signal(str)  # empty when idle
+    _reported = Signal(object, str)
+    _ended = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._waiting: deque[_Job] = deque()
+        self._current: _Job | None = None
+        self._threads: list[threading.Thread] = []
+        self._reported.connect(self._report, Qt.ConnectionType.QueuedConnection)
+        self._ended.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def busy(self) -> bool:
+        return self._current is not None or bool(self._waiting)
+
+    def submit(
+        self,
+        activity: str,
+        work: Callable[[], Any],
+        done: Callable[[Any], object],
+        failed: Callable[[VarpriorError], object],
+        key: object = None,
+    ) -> None:
+        """A job replaces the last waiting one if they share a `key`, as the steps of one drag do."""
+        if key is not None and self._waiting and self._waiting[-1].key == key:
+            self._waiting.pop()
+        job = _Job(activity, work, done, failed, key)
+        self._waiting.append(job)
+        if self._current is None:
+            self._start_next()
+            if self._current is job and job.finished.wait(_PATIENCE):
+                self._deliver(job)
+            else:
+                self.activity_changed.emit(activity)
+
+    def cancel(self) -> None:
+        """The running job stops at its next checkpoint, and its result is dropped."""
+        self._waiting.clear()
+        if self._current is not None:
+            self._current.cancelled = True
+            self._current = None
+            self.activity_changed.emit("")
+
+    def close(self) -> None:
+        self.cancel()
+        for thread in self._threads:
+            thread.join()
+
+    def _start_next(self) -> None:
+        self._current = self._waiting.popleft()
+        thread = threading.Thread(target=self._run, args=(self._current,), name="varprior-job")
+        self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
+        thread.start()
+
+    def _run(self, job: _Job) -> None:
+        def listen(activity: str) -> None:
+            if job.cancelled:
+                raise Cancelled
+            self._reported.emit(job, activity)
+
+        try:
+            with reporting_to(listen):
+                job.result = job.work()
+        except Exception as error:
+            job.error = error
+        job.finished.set()
+        if not job.cancelled:
+            self._ended.emit(job)
+
+    def _report(self, job: _Job, activity: str) -> None:
+        if job is self._current:
+            self.activity_changed.emit(activity)
+
+    def _deliver(self, job: _Job) -> None:
+        if job is not self._current:
+            return
+        self._current = None
+        try:
+            if job.error is None:
+                job.done(job.result)
+            elif isinstance(job.error, VarpriorError):
+                job.failed(job.error)
+            else:
+                raise job.error
+        finally:
+            if self._current is None and self._waiting:
+                self._start_next()
+            if self._current is None:
+                self.activity_changed.emit("")

@@ -1,0 +1,107 @@
+"""The menu bar, which is built again for each document."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar
+
+from varprior.examples import EXAMPLES
+from varprior.gui import help, recent, theme
+from varprior.gui.data_link import DataLink
+from varprior.gui.outputs import Outputs
+from varprior.gui.session import Session
+from varprior.gui.widgets import Shortcut, action, menu_text
+from varprior.gui.workspace import Workspace
+
+_KEYS = QKeySequence.StandardKey
+
+
+def _add(menu: QMenu, text: str, triggered: Callable[[], object], *keys: Shortcut) -> QAction:
+    item = action(menu, text, triggered, *keys)
+    menu.addAction(item)
+    return item
+
+
+def build_menus(
+    window: QMainWindow, session: Session, editing: tuple[Workspace, Outputs, DataLink] | None, embedded: bool
+) -> QMenuBar:
+    """An `embedded` window belongs to a call of vp.edit, and keeps to the prior that it was given."""
+    bar = QMenuBar()
+    file = bar.addMenu("&File")
+    if not embedded:
+        _add_opening(file, session)
+    if editing is not None:
+        workspace, outputs, data = editing
+        _add(file, "&Save", session.save, _KEYS.Save)
+        _add(file, "Save &As…", session.save_as, _KEYS.SaveAs, "Ctrl+Shift+S")
+        _add(file, "Use Another &Data File…", data.locate)
+        file.addSeparator()
+        _add(file, "&Export Stan Code…", outputs.save_code, "Ctrl+E")
+        _add(file, "Save &Plots…", outputs.save_plots)
+        _add(file, "Save &Tree as Picture…", outputs.save_tree)
+        file.addSeparator()
+        _add(file, "&Close", window.close if embedded else session.close, _KEYS.Close, "Ctrl+W")
+        _add_edit_menu(bar.addMenu("&Edit"), workspace, outputs, data)
+        bar.addMenu("&Tree").addActions(workspace.tree_actions.all())
+    _add(file, "&Quit", window.close, _KEYS.Quit, "Ctrl+Q")
+    view = bar.addMenu("&View")
+    if editing is not None:
+        for group in (editing[0].view_actions, editing[0].tab_actions):
+            view.addActions(group)
+            view.addSeparator()
+    _add_appearances(view.addMenu("&Appearance"))
+    assistance = bar.addMenu("&Help")
+    _add(assistance, "&How to Use varprior", lambda: help.show_guide(window), _KEYS.HelpContents, "F1")
+    _add(assistance, "&About", lambda: help.show_about(window))
+    return bar
+
+
+def _add_opening(file: QMenu, session: Session) -> None:
+    def opener(path: Path) -> Callable[[], None]:
+        return lambda: session.open(path)
+
+    def list_recent() -> None:
+        latest.clear()
+        for path in recent.files():
+            _add(latest, menu_text(str(path)), opener(path))
+        if latest.isEmpty():
+            latest.addAction("None yet").setEnabled(False)
+
+    _add(file, "&New from Data…", session.new, _KEYS.New)
+    _add(file, "&Open…", session.browse, _KEYS.Open)
+    latest = file.addMenu("Open &Recent")
+    latest.aboutToShow.connect(list_recent)
+    examples = file.addMenu("Open E&xample")
+    for example in EXAMPLES:
+        _add(examples, example.title, opener(example.path))
+    file.addSeparator()
+
+
+def _add_edit_menu(menu: QMenu, workspace: Workspace, outputs: Outputs, data: DataLink) -> None:
+    document = workspace.document
+    history = document.history
+    undo = _add(menu, "&Undo", document.undo, _KEYS.Undo)
+    redo = _add(menu, "&Redo", document.redo, _KEYS.Redo, "Ctrl+Y")
+
+    def describe() -> None:
+        undo.setText(f"&Undo {history.undoText()}".rstrip())
+        redo.setText(f"&Redo {history.redoText()}".rstrip())
+        undo.setEnabled(history.canUndo())
+        redo.setEnabled(history.canRedo())
+
+    history.indexChanged.connect(describe)
+    describe()
+    menu.addSeparator()
+    _add(menu, "Edit &Model…", data.edit_model, "Ctrl+L")
+    _add(menu, "&Copy Stan Code", outputs.copy_code, "Ctrl+Shift+C")
+
+
+def _add_appearances(menu: QMenu) -> None:
+    group = QActionGroup(menu)
+    for name in theme.APPEARANCES:
+        item = _add(menu, f"&{name}", functools.partial(theme.choose, name))
+        item.setCheckable(True)
+        item.setChecked(name == theme.appearance())
+        group.addAction(item)

@@ -1,0 +1,50 @@
+"""The tabs under the canvas."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QTabWidget
+
+from varprior.gui.code_tab import CodeTab
+from varprior.gui.density_grid import DensityGrid
+from varprior.gui.document import Document
+from varprior.gui.pair_tab import PairTab
+from varprior.gui.widgets import Choice, label, panel, row
+from varprior.plots.quantities import SHARES, TOTALS
+
+_SPREAD_TITLES = {"sd": "Standard deviations", "variance": "Variances", "precision": "Precisions"}
+
+
+class ResultTabs(QTabWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self.shares, self.totals = DensityGrid(document, SHARES), DensityGrid(document, TOTALS)
+        self.spreads = DensityGrid(document, "sd")
+        self.pair = PairTab(document)
+        self.code = CodeTab(document)
+        self.addTab(self.shares, "Shares")
+        self.addTab(self.totals, "Shares of total")
+        self.addTab(self.spreads, _SPREAD_TITLES["sd"])
+        self.addTab(self.pair, "Joint")
+        self.addTab(self.code, "Code")
+        self.setMinimumHeight(175)
+        self.scale = Choice("Scale")
+        self.scale.addItems(list(_SPREAD_TITLES))
+        self.log = QCheckBox("Log axis")
+        self._legend = label("median (90% interval)", role="muted")
+        self.setCornerWidget(panel(row(self._legend, self.scale, self.log, margins=(8, 1))), Qt.Corner.TopRightCorner)
+        self.scale.activated.connect(self._rescale)
+        self.log.toggled.connect(self._rescale)
+        self.currentChanged.connect(self._show_options)
+        self._show_options()
+        if not document.spec.forest.splits:
+            self.setCurrentWidget(self.spreads)
+
+    def _rescale(self) -> None:
+        self.setTabText(self.indexOf(self.spreads), _SPREAD_TITLES[self.scale.currentText()])
+        for tab in (self.spreads, self.pair):
+            tab.kind, tab.log = self.scale.currentText(), self.log.isChecked()
+            tab.refresh()
+
+    def _show_options(self) -> None:
+        self._legend.setVisible(isinstance(self.currentWidget(), DensityGrid))
+        for option in (self.scale, self.log):
+            option.setVisible(self.currentWidget() in (self.spreads, self.pair))

@@ -1,0 +1,231 @@
+"""The life of the window's document: creating, opening, recovering, saving and closing it."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QEventLoop, QObject, Signal
+from PySide6.QtWidgets import QApplication, QWidget
+
+from varprior.errors import DataChangedError, VarpriorError
+from varprior.examples import EXAMPLES
+from varprior.files import saved
+from varprior.files.disk import read_bytes
+from varprior.files.tables import open_table
+from varprior.gui import prompts, recent
+from varprior.gui.bars import Banner
+from varprior.gui.document import Document
+from varprior.gui.jobs import Runner
+from varprior.gui.model_dialog import CheckedModel, ModelDialog
+from varprior.gui.prompts import Button
+from varprior.gui.recovery import Autosave, Draft, abandoned_drafts
+from varprior.model.spec import Spec
+from varprior.model.table import Table
+from varprior.model.tree import default_forest
+from varprior.prior.joint import JointPrior
+
+Loaded = tuple[JointPrior, tuple[str, ...]]
+
+
+def _digest(path: Path) -> str | None:
+    try:
+        return hashlib.sha256(read_bytes(path, saved.MAX_BYTES)).hexdigest()
+    except VarpriorError:
+        return None
+
+
+class Session(QObject):
+    """The open document is replaced only once its successor is ready, so a failure leaves it as it was."""
+
+    replaced = Signal()
+    renamed = Signal()
+    committing = Signal()  # half-typed input should be applied now
+    data_wanted = Signal()
+
+    def __init__(self, window: QWidget, banner: Banner) -> None:
+        super().__init__(window)
+        self._window = window
+        self._banner = banner
+        self._autosave: Autosave | None = None
+        self.runner = Runner(self)
+        self.document: Document | None = None
+        self.dialog: ModelDialog | None = None
+
+    def new(self) -> None:
+        if path := prompts.file_to_open(self._window, "New from a data file", prompts.TABLES):
+            self.read_table(path, self._new_from)
+
+    def browse(self) -> None:
+        if path := prompts.file_to_open(self._window, "Open a saved prior", prompts.PRIORS):
+            self.open(path)
+
+    def open(self, path: Path, data: bool = True) -> None:
+        """A saved prior, or a table to start one from."""
+        if saved.is_table(path):
+            self.read_table(path, self._new_from)
+            return
+
+        def failed(error: VarpriorError) -> None:
+            offers = {"Open without the data": lambda: self.open(path, data=False)}
+            self._banner.complain(error, dict(offers) if isinstance(error, DataChangedError) else None)
+
+        def done(result: tuple[str | None, Loaded]) -> None:
+            digest, (joint, notices) = result
+            example = next((each for each in EXAMPLES if each.path == path), None)
+            if self.adopt(joint, notices, path.stem, None if example else path.absolute(), digest):
+                if notices and joint.evidence.table is not None:
+                    self._mark_unsaved()
+                if example is None:
+                    recent.remember(path)
+
+        self.runner.submit("Opening", lambda: (_digest(path), saved.load(path, None if data else False)), done, failed)
+
+    def read_table(self, path: Path, then: Callable[[Table], object]) -> None:
+        def work() -> Table:
+            table = open_table(path)
+            table.preview(1, 1)  # finds the header, which is where an unreadable file fails
+            return table
+
+        self.runner.submit(f"Reading {path.name}", work, then, self._banner.complain)
+
+    def ask_for_model(self, table: Table, spec: Spec | None, then: Callable[[CheckedModel], object]) -> None:
+        dialog = self.dialog = ModelDialog(table, spec, self._window)
+
+        def finished(accepted: int) -> None:
+            self.dialog = None
+            dialog.deleteLater()
+            if accepted and dialog.checked:
+                then(dialog.checked)
+
+        dialog.finished.connect(finished)
+        dialog.open()
+
+    def offer_recovery(self) -> None:
+        if drafts := abandoned_drafts():
+            draft = drafts[0]
+
+            def discard() -> None:
+                draft.discard()
+                self.offer_recovery()
+
+            text = f"Unsaved work on {draft.origin.title} was kept when varprior stopped ({draft.when})."
+            self._banner.tell(text, {"Recover": lambda: self._recover(draft), "Discard": discard})
+
+    def adopt(
+        self,
+        joint: JointPrior,
+        notices: tuple[str, ...],
+        title: str,
+        path: Path | None = None,
+        digest: str | None = None,
+    ) -> bool:
+        if not self.may_leave():
+            return False
+        document = Document(joint, self.runner, self)
+        document.title, document.path, document.digest = title, path, digest
+        self._replace(document)
+        self._autosave = Autosave(document)
+        self._autosave.failed.connect(self._banner.complain)
+        if told := (*notices, *joint.evidence.summary.notices):
+            lacks_data = joint.evidence.table is None
+            self._banner.tell(" ".join(told), {"Locate data…": self.data_wanted.emit} if lacks_data else None)
+        return True
+
+    def close(self) -> bool:
+        if not self.may_leave():
+            return False
+        self.discard()
+        return True
+
+    def discard(self) -> None:
+        self._replace(None)
+
+    def settled(self) -> Document | None:
+        """The document, once every change that the user has asked for has arrived or been cancelled."""
+        self.committing.emit()
+        while self.runner.busy:
+            QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+        return self.document
+
+    def may_leave(self) -> bool:
+        self.committing.emit()
+        if self.document is None or not self.document.modified:
+            return True
+        question = f"Save the changes to {self.document.title}?"
+        buttons = Button.Save | Button.Discard | Button.Cancel
+        answer = prompts.ask(self._window, question, "Otherwise they will be lost.", buttons, Button.Save)
+        return answer == Button.Discard or (answer == Button.Save and self.save())
+
+    def save(self) -> bool:
+        document = self.settled()
+        if document is None or document.path is None:
+            return self.save_as()
+        if _digest(document.path) not in (None, document.digest):
+            question = f"{document.path.name} has been changed by something else since it was opened."
+            detail = "Overwrite it? Choose No to save under another name."
+            answer = prompts.ask(self._window, question, detail, Button.Yes | Button.No | Button.Cancel, Button.No)
+            if answer != Button.Yes:
+                return answer == Button.No and self.save_as()
+        return self._write(document, document.path)
+
+    def save_as(self) -> bool:
+        document = self.settled()
+        if document is None:
+            return False
+        folder = document.path and document.path.parent
+        path = prompts.file_to_write(self._window, "Save the prior", prompts.PRIORS, document.title, folder)
+        return path is not None and self._write(document, path)
+
+    def _write(self, document: Document, path: Path) -> bool:
+        try:
+            saved.save(document.joint, path)
+        except VarpriorError as error:
+            self._banner.complain(error, {"Save as…": self.save_as})
+            return False
+        document.title, document.path, document.digest = path.stem, path, _digest(path)
+        document.history.setClean()
+        recent.remember(path)
+        self.renamed.emit()
+        return True
+
+    def _new_from(self, table: Table) -> None:
+        def create(checked: CheckedModel) -> None:
+            spec = Spec(checked.model, default_forest(checked.model.components), checked.scale)
+            title = f"{table.source.path.stem}-prior" if table.source else "Untitled"
+            if self.adopt(JointPrior(spec, checked.evidence), (), title):
+                self._mark_unsaved()
+
+        self.ask_for_model(table, None, create)
+
+    def _recover(self, draft: Draft) -> None:
+        def work() -> Loaded:
+            try:
+                return saved.load(draft.path)
+            except DataChangedError:
+                return saved.load(draft.path, False)
+
+        def done(loaded: Loaded) -> None:
+            origin = draft.origin
+            if self.adopt(*loaded, origin.title, Path(origin.path) if origin.path else None, origin.digest):
+                self._mark_unsaved()
+                if self._autosave and self._autosave.write():
+                    draft.discard()
+
+        self.runner.submit(
+            "Recovering", work, done, lambda error: self._banner.complain(error, {"Discard": draft.discard})
+        )
+
+    def _mark_unsaved(self) -> None:
+        if self.document is not None:
+            self.document.history.resetClean()
+
+    def _replace(self, document: Document | None) -> None:
+        self.runner.cancel()
+        self._banner.hide()
+        if self._autosave is not None:
+            self._autosave.close()
+        old, self.document, self._autosave = self.document, document, None
+        self.replaced.emit()
+        if old is not None:
+            old.history.blockSignals(True)
+            old.deleteLater()

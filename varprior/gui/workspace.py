@@ -1,0 +1,105 @@
+"""Everything that shows an open document: the model's line, the canvas, the tabs and the inspector."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QSizePolicy, QSplitter, QToolBar, QWidget
+
+from varprior.gui.canvas import Canvas
+from varprior.gui.document import Document
+from varprior.gui.inspector import Inspector
+from varprior.gui.result_tabs import ResultTabs
+from varprior.gui.tree_actions import TreeActions
+from varprior.gui.widgets import ElidedLabel, action, button, column, label, panel, row, tooltip
+from varprior.plots.quantities import shorten
+from varprior.prior import describe
+
+_ZOOM_STEP = 1.25
+
+
+class Workspace(QWidget):
+    model_edit_requested = Signal()
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self.document = document
+        self.canvas = Canvas(document)
+        self.tree_actions = TreeActions(document, self.canvas)
+        self.inspector = Inspector(document, self.tree_actions)
+        self.tabs = ResultTabs(document)
+        self.formula = ElidedLabel(role="heading")
+        self.facts = label(role="muted")
+        self.pin = action(
+            self,
+            "&Pin for Comparison",
+            self._toggle_pin,
+            "Ctrl+P",
+            tip="Keep this prior as a dashed curve in the plots",
+        )
+        self.pin.setCheckable(True)
+        keys = QKeySequence.StandardKey
+        self.fit = action(self, "&Fit Tree", self.canvas.fit, "Ctrl+0", tip="Zoom to the whole tree")
+        self.view_actions = [
+            self.pin,
+            action(self, "Zoom &In", lambda: self.canvas.zoom(_ZOOM_STEP), keys.ZoomIn, "Ctrl+="),
+            action(self, "Zoom &Out", lambda: self.canvas.zoom(1 / _ZOOM_STEP), keys.ZoomOut),
+            self.fit,
+        ]
+        self.tab_actions = [
+            action(self, self.tabs.tabText(i), lambda i=i: self.tabs.setCurrentIndex(i), f"Ctrl+{i + 1}")  # type: ignore[misc]
+            for i in range(self.tabs.count())
+        ]
+        self.header = row(
+            self.formula,
+            self.facts,
+            button("Edit model…", self.model_edit_requested.emit),
+            margins=(12, 5),
+            spacing=14,
+        )
+        self.header.setStretch(0, 1)
+        left = _split(
+            Qt.Orientation.Vertical,
+            panel(column(self._toolbar(), self.canvas, spacing=0)),
+            self.tabs,
+            [420, 225],
+        )
+        body = _split(Qt.Orientation.Horizontal, left, self.inspector, [940, 340])
+        layout = column(self.header, body, spacing=0)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self.setTabOrder(self.canvas, self.inspector.division.reset)
+        document.changed.connect(self._refresh)
+        self._refresh()
+
+    def _toolbar(self) -> QToolBar:
+        self.toolbar = QToolBar()
+        self.toolbar.addActions(self.tree_actions.main())
+        gap = QWidget()
+        gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self.toolbar.addWidget(gap)
+        self.toolbar.addActions([self.pin, self.fit])
+        return self.toolbar
+
+    def _toggle_pin(self) -> None:
+        self.document.pin(self.document.joint if self.pin.isChecked() else None)
+
+    def _refresh(self) -> None:
+        if self.document.dragging:
+            return
+        joint = self.document.joint
+        evidence, model = joint.evidence, joint.spec.model
+        source = evidence.source.path if evidence.source else None
+        data = "no data attached" if evidence.table is None else shorten(source.name, 30) if source else "data frame"
+        self.formula.setText(model.formula.text)
+        self.facts.setText(f"{model.likelihood.name}  ·  {describe.rows_label(joint)}  ·  {data}")
+        self.facts.setToolTip(tooltip("\n".join([str(source or ""), *evidence.summary.notices]).strip()))
+        self.pin.setChecked(self.document.pinned is not None)
+
+
+def _split(orientation: Qt.Orientation, first: QWidget, second: QWidget, sizes: list[int]) -> QSplitter:
+    splitter = QSplitter(orientation, childrenCollapsible=False, handleWidth=1)
+    splitter.addWidget(first)
+    splitter.addWidget(second)
+    splitter.setStretchFactor(0, 1)
+    splitter.setStretchFactor(1, 0 if orientation == Qt.Orientation.Horizontal else 1)
+    splitter.setSizes(sizes)
+    return splitter

@@ -1,0 +1,76 @@
+"""Builds a formula by giving columns roles, leaving whatever else was typed as it is."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from varprior.model.expression import Expr, parse_sides, spell
+
+Kind = Literal["unused", "response", "trials", "fixed", "factor", "group", "exposure"]
+
+
+@dataclass(frozen=True)
+class Role:
+    """A group may lie `within` the groups of another column."""
+
+    kind: Kind
+    within: str | None = None
+
+
+UNUSED = Role("unused")
+_TERMS = {"fixed": "{}", "factor": "factor({})", "group": "(1|{})", "exposure": "offset(log({}))"}
+# Stands in until a response is picked. The response column may be absent.
+_NO_RESPONSE = "y"
+
+
+def read_roles(formula: str) -> dict[str, Role]:
+    response, trials, terms = _parts(formula)
+    roles = dict(found for term in terms if (found := _role_of(term)))
+    sides: tuple[tuple[Expr | None, Kind], ...] = ((response, "response"), (trials, "trials"))
+    roles.update({expr.value: Role(kind) for expr, kind in sides if expr and expr.kind == "name"})
+    return roles
+
+
+def with_role(formula: str, column: str, role: Role) -> str:
+    response, trials, terms = _parts(formula)
+
+    def text(expr: Expr) -> str:
+        return formula[slice(*expr.span)]
+
+    def side(expr: Expr | None, kind: Kind) -> str:
+        if role.kind == kind:
+            return spell(column)
+        return "" if expr is None or expr == Expr("name", column) else text(expr)
+
+    kept = [text(term) for term in terms if (_role_of(term) or ("",))[0] != column and text(term) != "1"]
+    if role.kind in _TERMS:
+        kept.append(_TERMS[role.kind].format((f"{spell(role.within)}:" if role.within else "") + spell(column)))
+    left, size = side(response, "response"), side(trials, "trials")
+    if size:
+        left = f"{left or _NO_RESPONSE} | trials({size})"
+    right = "".join(f" {term}" if term.startswith("-") else f" + {term}" for term in kept).removeprefix(" +")
+    return f"{left} ~{right or ' 1'}".lstrip()
+
+
+def _parts(formula: str) -> tuple[Expr | None, Expr | None, tuple[Expr, ...]]:
+    left, right = parse_sides(formula) if formula.strip() else (None, None)
+    terms = () if right is None else right.args if right.kind == "sum" else (right,)
+    if left and left.is_operator("|") and left.args[1].is_call("trials") and len(left.args[1].args) == 1:
+        return left.args[0], left.args[1].args[0], terms
+    return left, None, terms
+
+
+def _role_of(term: Expr) -> tuple[str, Role] | None:
+    match term.bare():
+        case Expr("name", column):
+            return column, Role("fixed")
+        case Expr("call", "factor", (Expr("name", column),)):
+            return column, Role("factor")
+        case Expr("call", "offset", (Expr("call", "log", (Expr("name", column),)),)):
+            return column, Role("exposure")
+        case Expr("operator", "|", (Expr("number", "1"), group)) | Expr("call", "mc", (group,)):
+            match group:
+                case Expr("name", column):
+                    return column, Role("group")
+                case Expr("operator", ":", (Expr("name", outer), Expr("name", column))):
+                    return column, Role("group", outer)
+    return None

@@ -1,0 +1,72 @@
+"""What each node of the tree says. The window and saved figures both draw this."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from varprior.families import Family
+from varprior.model.formula import RESIDUAL
+from varprior.plots.curves import SHARE_AXIS, Axis, choose_axis, curve
+from varprior.prior.joint import JointPrior
+from varprior.prior.marginal import Marginal, key_quantiles
+from varprior.wording import count, percent
+
+_SPARK_BINS = 36
+
+
+@dataclass(frozen=True)
+class Card:
+    """`lines` pair a text with whether it is a prior that the user chose.
+
+    `spark` holds evenly spaced heights from 0 to 1: the density of a root's sd, or of any other
+    node's share of its parent. `share` is the median of that share.
+    """
+
+    lines: tuple[tuple[str, bool], ...]
+    is_default: bool
+    spark: tuple[float, ...]
+    share: float | None
+
+    @property
+    def chosen(self) -> bool:
+        return any(chosen for _, chosen in self.lines)
+
+    @property
+    def share_label(self) -> str:
+        return "" if self.share is None else percent(self.share)
+
+    @property
+    def edge_width(self) -> float:
+        return 1 + 9 * (self.share or 0)
+
+
+def card(joint: JointPrior, name: str) -> Card:
+    spec = joint.spec
+    node, is_root = spec.forest[name], spec.forest.parent(name) is None
+    lines = []
+    if is_root:
+        lines.append(_prior_line(spec.total_prior(node), node.total is not None))
+    if node.children:
+        lines.append(_prior_line(node.split_prior, node.split is not None))
+    is_default = bool(lines) and not any(chosen for _, chosen in lines)
+    if node.component is not None:
+        levels = joint.evidence.summary.levels[node.component]
+        lines.append(("residual" if node.component == RESIDUAL else count(levels, "level"), False))
+    if not is_root:
+        share = joint.share(name)
+        return Card(tuple(lines), is_default, _spark(share, SHARE_AXIS), key_quantiles(share)[1])
+    if not joint.proper:
+        return Card(tuple(lines), is_default, (0.15, 0.15), None)
+    sd = joint.variance(name, "sd")
+    return Card(tuple(lines), is_default, _spark(sd, choose_axis((sd,))), None)
+
+
+def _prior_line(prior: Family, chosen: bool) -> tuple[str, bool]:
+    return (str(prior) if chosen else f"default {prior}"), chosen
+
+
+def _spark(marginal: Marginal, axis: Axis) -> tuple[float, ...]:
+    shape = curve(marginal, axis, _SPARK_BINS)
+    heights = shape.density.copy()
+    heights[[0, -1]] += np.array([shape.below, shape.above]) * _SPARK_BINS * (axis is SHARE_AXIS)
+    return tuple((heights / max(shape.peak, heights.max() / 3)).clip(0, 1).tolist())

@@ -1,0 +1,116 @@
+"""One marginal on one Axes. Its artists are made once and then only updated, so they can be blitted."""
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Polygon
+from matplotlib.text import Text
+from matplotlib.transforms import offset_copy
+
+from varprior.numeric import Array
+from varprior.plots.axes import FONT_SIZE, set_ticks, style
+from varprior.plots.curves import SHARE_AXIS, Axis, Curve, curve, key_positions
+from varprior.plots.palette import Palette
+from varprior.plots.quantities import Quantity
+from varprior.prior.marginal import Marginal, key_quantiles
+from varprior.wording import number, percent, stated_percent
+
+_BAR_WIDTH = 0.03
+_SMALLEST_BAR = 0.025
+_PEAK, _CEILING = 0.74, 0.84  # above the ceiling is room for the bars' labels
+LEGEND = "Line: median. Darker area and brackets: 90% interval. Bar: mass beyond that end."
+
+
+class DensityPlot:
+    """Heights are relative. A bar at an end holds the mass beyond it, with the full height for all of it."""
+
+    def __init__(self, axes: Axes) -> None:
+        self._axes = axes
+        self._axis = SHARE_AXIS
+        axes.set(xlim=(-_BAR_WIDTH - 0.005, 1.005 + _BAR_WIDTH), ylim=(0, 1), yticks=[])
+        self._area, self._band, *self._bars = (
+            Polygon(np.zeros((1, 2)), alpha=alpha, linewidth=0) for alpha in (0.12, 0.2, 0.9, 0.9)
+        )
+        self._ghost = Line2D([], [], linewidth=1.2, linestyle="--")
+        self._line = Line2D([], [], linewidth=1.6)
+        self._median = Line2D([], [], linewidth=1.2)
+        self._title = Text(0, 1.0, fontsize=FONT_SIZE + 1, fontweight="bold", verticalalignment="baseline")
+        self._caption = Text(0, 1.0, fontsize=FONT_SIZE, verticalalignment="baseline")
+        self._bar_labels = [
+            Text(-_BAR_WIDTH, 0.98, fontsize=FONT_SIZE - 1, horizontalalignment="left", verticalalignment="top"),
+            Text(1 + _BAR_WIDTH, 0.98, fontsize=FONT_SIZE - 1, horizontalalignment="right", verticalalignment="top"),
+        ]
+        self.shapes: list[Artist] = [
+            self._area,
+            self._band,
+            self._ghost,
+            self._line,
+            self._median,
+            *self._bars,
+        ]
+        self.labels = [self._title, self._caption, *self._bar_labels]
+        for artist in (*self.shapes, *self.labels):
+            axes.add_artist(artist)
+        for text in self.labels:
+            text.set(parse_math=False, clip_on=False)
+        for text, points in ((self._title, 20), (self._caption, 6)):
+            text.set_transform(offset_copy(axes.transData, axes.get_figure(root=True), y=points, units="points"))
+
+    def frame(self, title: str, axis: Axis, is_share: bool, palette: Palette, highlighted: bool) -> None:
+        """Sets what stays still while a slider moves."""
+        self._axis = axis
+        colour = palette.highlight if highlighted else palette.curve
+        style(self._axes, palette, ("bottom",))
+        set_ticks(self._axes.xaxis, axis, is_share)
+        for artist in self.shapes:
+            artist.set(color=palette.ghost if artist is self._ghost else colour)
+        for label in self.labels:
+            label.set_color(palette.muted if label is self._caption else palette.text)
+        self._title.set(text=title, color=colour if highlighted else palette.text)
+
+    def show(self, quantity: Quantity, marginal: Marginal, ghost: Marginal | None) -> None:
+        shape = curve(marginal, self._axis)
+        other = curve(ghost, self._axis) if ghost else None
+        scale = _PEAK / max(shape.peak, min(other.peak, 3 * shape.peak) if other else 0)
+        x, y = shape.x, np.minimum(shape.density * scale, _CEILING)
+        self._line.set_data(x, _open_topped(y))
+        self._ghost.set_visible(other is not None)
+        if other is not None:
+            self._ghost.set_data(other.x, _open_topped(np.minimum(other.density * scale, _CEILING)))
+        low, median, high = key_positions(marginal, self._axis).clip(x[0], x[-1])
+        inner = np.concatenate([[low], x[(x > low) & (x < high)], [high]])
+        self._area.set_xy(_under(x, y))
+        self._band.set_xy(_under(inner, np.interp(inner, x, y)))
+        self._median.set_data([median, median], [0, np.interp(median, x, y)])
+        self._median.set_visible(x[0] < median < x[-1])
+        self._caption.set_text("median {1} ({0} to {2})".format(*map(quantity.format, key_quantiles(marginal))))
+        self._show_bars(shape, quantity.is_share)
+
+    def _show_bars(self, shape: Curve, is_share: bool) -> None:
+        spell = stated_percent if is_share else number
+        # Next to zero, a density that is merely high is no pile of mass.
+        ordinary = 0.0 if self._axis.log else min(0.1, 1.5 * shape.density[0] * self._axis.low / self._axis.end)
+        ends = (
+            (
+                shape.below * (is_share or shape.below > ordinary),
+                -_BAR_WIDTH,
+                f"below {spell(self._axis.low)}",
+            ),
+            (shape.above, 1.0, f"above {spell(self._axis.high)}"),
+        )
+        for bar, label, (mass, start, words) in zip(self._bars, self._bar_labels, ends, strict=True):
+            bar.set_xy(_under(np.array([start, start + _BAR_WIDTH]), np.full(2, _CEILING * mass)))
+            label.set_text(f"{percent(mass)} {words}")
+            for artist in (bar, label):
+                artist.set_visible(mass >= _SMALLEST_BAR)
+
+
+def _under(x: Array, y: Array) -> Array:
+    return np.column_stack([np.concatenate([x[:1], x, x[-1:]]), np.concatenate([[0], y, [0]])])
+
+
+def _open_topped(y: Array) -> Array:
+    """A curve that runs off the top leaves a gap there, not a false plateau."""
+    off = np.pad(y >= _CEILING, 1, constant_values=True)
+    return np.where(off[:-2] & off[1:-1] & off[2:], np.nan, y)

@@ -1,0 +1,100 @@
+"""Whole figures, for the API, the command line and Save Plot."""
+
+import io
+import math
+from pathlib import Path
+
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+
+from varprior.errors import VarpriorError, suggest
+from varprior.files.disk import write_bytes
+from varprior.plots.curves import Axis, choose_axis
+from varprior.plots.density import LEGEND, DensityPlot
+from varprior.plots.pair import PairPlot
+from varprior.plots.palette import LIGHT
+from varprior.plots.quantities import SHARES, TOTALS, Quantity, quantities, why_empty
+from varprior.prior.joint import JointPrior
+from varprior.prior.marginal import VARIANCE_SCALES
+
+FORMATS = ("png", "svg", "pdf")
+_PANEL_INCHES = 3.0, 1.9
+_LEGEND_ROWS = 0.1
+
+
+class _Figure(Figure):
+    """Shows itself in a notebook without pyplot, which would pick a window system."""
+
+    def __init__(self, width: float, height: float) -> None:
+        super().__init__(figsize=(width, height), facecolor=LIGHT.background)
+        FigureCanvasAgg(self)
+
+    def _repr_png_(self) -> bytes:
+        return _rendered(self, "png", dpi=100)
+
+
+def axis_for(quantity: Quantity, joint: JointPrior, pinned: JointPrior | None, log: bool) -> Axis:
+    ghost = quantity.counterpart(joint, pinned)
+    return choose_axis((quantity.marginal(joint), *([ghost] if ghost else [])), log)
+
+
+def prior_figure(joint: JointPrior, kind: str, pinned: JointPrior | None = None, log: bool = False) -> Figure:
+    if kind == "tree":
+        return tree_figure(joint)
+    kinds = (SHARES, "sd") if kind == "all" else (kind,)
+    panels = [quantity for each in kinds for quantity in quantities(joint, each)]
+    if not panels:
+        raise VarpriorError("Plot", why_empty(kinds[-1]), "Choose another kind of plot.")
+    columns = min(len(panels), 4 if len(panels) <= 24 else 6)
+    rows = math.ceil(len(panels) / columns)
+    height = rows + _LEGEND_ROWS * (1 if columns > 1 else 2)
+    figure = _Figure(columns * _PANEL_INCHES[0], height * _PANEL_INCHES[1])
+    legend = LEGEND + (" Dashed: for comparison." if pinned else "")
+    figure.text(0.06 / columns, 0.04 / height, legend, fontsize=7, color=LIGHT.muted, wrap=True)
+    for i, quantity in enumerate(panels):
+        row, column = divmod(i, columns)
+        box = (column + 0.06) / columns, (height - row - 0.84) / height, 0.88 / columns, 0.56 / height
+        plot = DensityPlot(figure.add_axes(box))
+        axis = axis_for(quantity, joint, pinned, log)
+        plot.frame(quantity.title(joint.spec.forest, 30), axis, quantity.is_share, LIGHT, False)
+        plot.show(quantity, quantity.marginal(joint), quantity.counterpart(joint, pinned))
+    return figure
+
+
+def pair_figure(joint: JointPrior, x: str, y: str, scale: str) -> Figure:
+    scales = (*VARIANCE_SCALES, "share")
+    if scale not in scales:
+        raise VarpriorError("Scale", f"'{scale}' is not a scale.", suggest(str(scale), scales))
+    kind = TOTALS if scale == "share" else scale
+    return quantity_pair_figure(joint, (Quantity(kind, x), Quantity(kind, y)))
+
+
+def quantity_pair_figure(joint: JointPrior, pair: tuple[Quantity, Quantity], log: bool = False) -> Figure:
+    figure = _Figure(5, 4.6)
+    plot = PairPlot(figure.add_axes((0.15, 0.12, 0.8, 0.8)))
+    plot.frame(joint, pair, (axis_for(pair[0], joint, None, log), axis_for(pair[1], joint, None, log)), LIGHT)
+    plot.show(joint, pair)
+    return figure
+
+
+def tree_figure(joint: JointPrior) -> Figure:
+    from varprior.plots import tree, tree_layout  # networkx is slow to import
+
+    layout = tree_layout.lay_out(joint.spec.forest.graph())
+    left, right, top, bottom = tree.extent(layout)
+    figure = _Figure((right - left) / tree.UNITS_PER_INCH, (bottom - top) / tree.UNITS_PER_INCH)
+    tree.draw_tree(figure.add_axes((0, 0, 1, 1)), joint, layout, LIGHT)
+    return figure
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    kind = path.suffix.lower().removeprefix(".")
+    if kind not in FORMATS:
+        raise VarpriorError(f"File {path}", "Its ending names no known format.", "End it in .png, .svg or .pdf.")
+    write_bytes(path, _rendered(figure, kind, dpi=200))
+
+
+def _rendered(figure: Figure, kind: str, dpi: int) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=kind, dpi=dpi)
+    return buffer.getvalue()
