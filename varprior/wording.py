@@ -25,7 +25,8 @@ def percent(share: float) -> str:
     if share > 0.99905:
         return ">99.9%"
     near_an_end = min(share, 1 - share) < 0.0495
-    return f"{100 * share:.{1 if near_an_end else 0}f}".removesuffix(".0") + "%"
+    on_a_half = abs(200 * share - round(200 * share)) < 1e-6  # as sliders give
+    return f"{100 * share:.{1 if near_an_end or on_a_half else 0}f}".removesuffix(".0") + "%"
 
 
 def stated_percent(share: float) -> str:

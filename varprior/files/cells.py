@@ -8,7 +8,7 @@ import numpy as np
 from varprior.model.table import MISSING, Factor
 from varprior.numeric import Array, Indices
 
-MISSING_TEXT = frozenset(["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "."])
+MISSING_TEXT = frozenset(["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaT", "NaN", "nan", "NULL", "null", "."])
 
 
 def _number_pattern(decimal: str, grouping: str) -> re.Pattern[str]:

@@ -12,7 +12,7 @@ import numpy as np
 
 from varprior.errors import VarpriorError
 from varprior.files.cells import Coder, text_factor
-from varprior.files.disk import read_bytes
+from varprior.files.disk import decode, read_bytes
 from varprior.files.layout import Layout, find_layout, records
 from varprior.files.text_table import TextTable
 from varprior.model.table import MAX_ROWS, Factor, Source
@@ -34,11 +34,7 @@ class DelimitedTable(TextTable):
 
     @functools.cached_property
     def _text(self) -> str:
-        from charset_normalizer import from_bytes  # only needed once the rows are
-
-        encodings = ["utf_8", "utf_16", "cp1252"]
-        decoded = from_bytes(self._content, cp_isolation=encodings, threshold=10, preemptive_behaviour=False).best()
-        if decoded is None or "\0" in (text := str(decoded)):
+        if (text := decode(self._content)) is None:
             raise VarpriorError(self.place, "It is not a text table in UTF-8, UTF-16 or Windows text.", _REMEDY)
         self._content = b""
         return text

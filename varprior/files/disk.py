@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from charset_normalizer import from_bytes
+
 from varprior.errors import VarpriorError
 
 PathLike = str | os.PathLike[str]
@@ -30,6 +32,13 @@ def read_bytes(path: Path, limit: int) -> bytes:
         return path.read_bytes()
     except OSError as problem:
         raise VarpriorError(place, f"It cannot be read ({problem.strerror}).", "Check the path.") from None
+
+
+def decode(content: bytes) -> str | None:
+    """UTF-8, UTF-16 with a byte-order mark, or Western Windows text. None if it is not text."""
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    decoded = from_bytes(content, cp_isolation=encodings, threshold=10, preemptive_behaviour=False).best()
+    return None if decoded is None or "\0" in str(decoded) else str(decoded)
 
 
 @contextmanager

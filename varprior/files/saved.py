@@ -9,7 +9,7 @@ import msgspec
 
 from varprior.errors import DataChangedError, VarpriorError
 from varprior.families import AnyShare, AnyTotal, PCShare, TotalPrior
-from varprior.files.disk import read_bytes, write_bytes
+from varprior.files.disk import decode, read_bytes, write_bytes
 from varprior.files.schema import (
     FORMAT_VERSION,
     Computed,
@@ -93,7 +93,7 @@ def load(path: Path, data: object = None) -> tuple[JointPrior, tuple[str, ...]]:
 
 def _decode(content: bytes) -> SavedPrior:
     try:
-        text = content.decode("utf-8-sig")
+        text = decode(content) or ""
         header = msgspec.json.decode(text, type=_Header)
         if header.format != "varprior":
             raise VarpriorError("Contents", "This is not a saved prior.", "Choose a file that varprior saved.")
@@ -103,8 +103,8 @@ def _decode(content: bytes) -> SavedPrior:
         return msgspec.json.decode(text, type=SavedPrior)
     except msgspec.ValidationError as problem:
         raise VarpriorError("Contents", f"{problem}.", _RESTORE) from None
-    except (msgspec.DecodeError, UnicodeDecodeError) as problem:
-        cause = f"This is not complete JSON in UTF-8 ({problem})."
+    except msgspec.DecodeError as problem:
+        cause = f"This is not complete JSON ({problem})."
         raise VarpriorError("Contents", cause, f"Check that it is a saved prior. {_RESTORE}") from None
 
 

@@ -12,6 +12,7 @@ class FormulaEdit(QPlainTextEdit):
     def __init__(self) -> None:
         super().__init__(placeholderText="y ~ x + (1|group)", tabChangesFocus=True)
         self.setAccessibleName("Formula")
+        self.setProperty("role", "input")
         font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
         font.setPointSizeF(self.font().pointSizeF() + 1)
         self.setFont(font)

@@ -54,6 +54,7 @@ class Inspector(QScrollArea):
         self._can_attach = actions.attach.isEnabled
         self.note = _Note(placeholderText="Your reasons. They are saved and exported.", tabChangesFocus=True)
         self.note.setAccessibleName("Note")
+        self.note.setProperty("role", "input")
         self.note.setUndoRedoEnabled(False)
         self.note.setFixedHeight(4 * self.fontMetrics().lineSpacing())
         self.note.textChanged.connect(self._note_typed)

@@ -25,6 +25,11 @@ QPushButton[role="primary"]:focus, QPushButton[role="primary"]:hover {{ border-c
 QPushButton[role="primary"]:disabled {{ background: {edge}; border-color: {edge}; color: {p.muted}; }}
 QPushButton[role="tile"] {{ background: {p.background}; border: 1px solid {edge}; border-radius: 8px; }}
 QPushButton[role="tile"]:hover, QPushButton[role="tile"]:focus {{ border-color: {p.curve}; }}
+QLineEdit, QPlainTextEdit[role="input"] {{
+    background: {p.background}; border: 1px solid {p.rule}; border-radius: 3px; padding: 2px;
+}}
+QLineEdit:focus, QPlainTextEdit[role="input"]:focus {{ border-color: {p.curve}; }}
+QCheckBox::indicator:unchecked {{ background: {p.background}; border: 1px solid {p.muted}; border-radius: 2px; }}
 QToolBar {{ border: none; spacing: 2px; padding: 2px 6px; }}
 QSplitter::handle {{ background: {edge}; }}
 QTabWidget::pane {{ border: none; border-top: 1px solid {edge}; }}

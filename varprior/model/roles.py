@@ -24,7 +24,7 @@ _NO_RESPONSE = "y"
 
 def read_roles(formula: str) -> dict[str, Role]:
     response, trials, terms = _parts(formula)
-    roles = dict(found for term in terms if (found := _role_of(term)))
+    roles = dict(found for term in reversed(terms) if (found := _role_of(term)))
     sides: tuple[tuple[Expr | None, Kind], ...] = ((response, "response"), (trials, "trials"))
     roles.update({expr.value: Role(kind) for expr, kind in sides if expr and expr.kind == "name"})
     return roles

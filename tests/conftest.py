@@ -1,0 +1,36 @@
+import os
+
+os.environ["QT_QPA_PLATFORM"] = os.environ.get("VARPRIOR_TEST_PLATFORM", "offscreen")
+
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import varprior as vp
+
+DATA = Path(__file__).parent / "data"
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.register_profile("thorough", settings.get_profile("seeded"), derandomize=False, max_examples=500)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def trial(tmp_path):
+    """A copy of a simulated table with columns y, a, b and c."""
+    return Path(shutil.copy(DATA / "sim_unbalanced.csv", tmp_path / "trial.csv"))
+
+
+@pytest.fixture
+def prior(trial):
+    return vp.make_prior(
+        "y ~ (1|a) + (1|b)",
+        trial,
+        tree="s1 = (a, b); s2 = (s1, eps)",
+        shares={"s1": vp.PCM(0.7, 0.8), "s2": vp.PC0(0.25)},
+        totals={"s2": vp.PC(3, 0.05)},
+    )

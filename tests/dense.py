@@ -1,0 +1,79 @@
+"""The definition of the prior, computed naively from n × n covariances. It shares no code with varprior."""
+
+import numpy as np
+from scipy import optimize, special
+
+
+def iid_covariance(labels, constrained=False):
+    incidence = (np.asarray(labels)[:, None] == np.unique(labels)).astype(float)
+    levels = incidence.shape[1]
+    return incidence @ (np.eye(levels) - constrained / levels) @ incidence.T
+
+
+def spectrum(first, second, cutoff=1e-10):
+    values, vectors = np.linalg.eigh(first + second)
+    keep = values > cutoff * values[-1]
+    whiten = vectors[:, keep] / np.sqrt(values[keep])
+    t = np.linalg.eigvalsh(whiten.T @ first @ whiten)
+    return np.where(t < cutoff, 0, np.where(t > 1 - cutoff, 1, t))
+
+
+class DensePC:
+    """PC0 if no concentration is given, else PCM."""
+
+    def __init__(self, t, median, concentration=None):
+        self.t = t
+        self.base = 0.0 if concentration is None else median
+        self.singular = self.base == 0 and (t == 1).any()
+        self.bounds = [self.distance(0.0), self.distance(1.0)]
+        if concentration is None:
+            points, wanted = [median], 0.5
+        else:
+            points, wanted = special.expit(special.logit(median) + np.log([1 / 3, 3])), concentration
+        distances = [self.distance(w) for w in points]
+
+        def excess(log_rate):
+            self.rate = np.exp(log_rate)
+            return np.mean([self._within(d, w) for d, w in zip(distances, points, strict=True)]) - wanted
+
+        self.reachable = excess(-30) < 1e-9
+        if excess(-30) < 0:
+            self.rate = np.exp(optimize.brentq(excess, -30, 30, xtol=1e-14))
+
+    def distance(self, w):
+        if self.singular:
+            return np.sqrt(w)
+        ratio = (w * self.t + (1 - w) * (1 - self.t)) / (self.base * self.t + (1 - self.base) * (1 - self.t))
+        with np.errstate(divide="ignore"):
+            return np.sqrt(np.sum(ratio - 1 - np.log(ratio)))
+
+    def _within(self, distance, w):
+        return np.expm1(-self.rate * distance) / np.expm1(-self.rate * self.bounds[int(w > self.base)])
+
+    def cdf(self, w):
+        within = self._within(self.distance(w), w)
+        return within if self.base == 0 else 0.5 + 0.5 * np.sign(w - self.base) * within
+
+    def logit_density(self, z, step=1e-4):
+        return (self.cdf(special.expit(z + step)) - self.cdf(special.expit(z - step))) / (2 * step)
+
+
+def split_cdfs(children, shares, covariances):
+    """For each PC split, the CDF of its first child's share. `children` lists splits from the bottom up."""
+    covariances, cdfs = dict(covariances), {}
+    for name, parts in children.items():
+        prior, kind = shares[name], type(shares[name]).__name__
+        sides = [covariances[part] for part in parts]
+        if kind == "PC0":
+            base, cdfs[name] = [0, 1], DensePC(spectrum(*sides), prior.median).cdf
+        elif kind == "PC1":
+            mirror = DensePC(spectrum(*sides[::-1]), 1 - prior.median)
+            base, cdfs[name] = [1, 0], lambda w, mirror=mirror: 1 - mirror.cdf(1 - w)
+        elif kind == "PCM":
+            base = [prior.median, 1 - prior.median]
+            cdfs[name] = DensePC(spectrum(*sides), prior.median, prior.concentration).cdf
+        else:
+            weights = np.broadcast_to([prior.a, prior.b] if kind == "Beta" else prior.alpha or 1, len(parts))
+            base = weights / weights.sum()
+        covariances[name] = sum(weight * side for weight, side in zip(base, sides, strict=True))
+    return cdfs

@@ -1,0 +1,45 @@
+import threading
+
+import pytest
+from PySide6.QtCore import QCoreApplication, QEvent, QSettings, Qt
+from PySide6.QtWidgets import QApplication
+
+from tests.gui.user import User
+from varprior.gui import recovery, theme
+from varprior.gui.launch import make_window
+
+
+@pytest.fixture(autouse=True)
+def private_settings(qapp, tmp_path, monkeypatch):
+    QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
+    QSettings.setDefaultFormat(QSettings.Format.IniFormat)
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "settings"))
+    monkeypatch.setattr(recovery, "folder", lambda: tmp_path / "recovery")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def user(qtbot):
+    """Someone in front of a new window. Nothing may outlive it."""
+    window = make_window()
+    theme.apply()
+    window.resize(1280, 720)
+    window.show()
+    user = User(qtbot, window)
+    user.activate(window)
+    yield user
+    window.session.discard()
+    window.close()
+    window.deleteLater()
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    assert not [thread for thread in threading.enumerate() if thread.name == "varprior-job"]
+    assert not [widget for widget in QApplication.topLevelWidgets() if widget.isVisible()]
+
+
+@pytest.fixture
+def editor(user, prior, tmp_path):
+    """The same, with a saved prior open."""
+    prior.save(tmp_path / "prior.json")
+    user.window.session.open(tmp_path / "prior.json")
+    user.wait()
+    return user
