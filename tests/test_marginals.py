@@ -1,5 +1,7 @@
 """Convolved marginals against closed forms and quadrature."""
 
+import itertools
+
 import numpy as np
 import pytest
 from scipy import integrate, special, stats
@@ -55,8 +57,7 @@ def test_sd_cdfs_match_adaptive_quadrature(total, share):
         marks = share_law.quantile(grid)
         edges = np.unique(np.clip([*marks, *bends, -30, -5, 0, 5, 30], marks[0], marks[-1]))
         return sum(
-            integrate.quad(integrand, *cell, epsabs=1e-8, full_output=1)[0]
-            for cell in zip(edges, edges[1:], strict=False)
+            integrate.quad(integrand, *cell, epsabs=1e-8, full_output=1)[0] for cell in itertools.pairwise(edges)
         )
 
     p = np.array([0.03, 0.4, 0.95])

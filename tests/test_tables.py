@@ -48,6 +48,7 @@ VARIANTS = {
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "empty first column": "," + CLEAN.replace("\n", "\n,"),
     "upper-case header": written([[name.upper() for name in ROWS[0]], *ROWS[1:]]),
+    "typographic minus": CLEAN.replace("-", "−"),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "UTF-16": written(ROWS, "\t").encode("utf-16"),
     "Windows text": CLEAN.replace("a3", "Ærø").encode("cp1252"),
@@ -96,6 +97,13 @@ def levels(prior, name):
 
 def test_labels_stay_text(tmp_path):
     assert levels(vp.make_prior("~ (1|g)", file_with(tmp_path, "g\n01\n1\n01\n1\nNone\n")), "g") == 3
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["år", "Größe", "€", "élève"])
+def test_names_survive_every_encoding(name, encoding, tmp_path):
+    path = file_with(tmp_path, f"{name},y\n1,1\n1,2\n2,3\n".encode(encoding))
+    assert vp.make_prior(f"y ~ (1|`{name}`)", path).components == (name, "eps")
 
 
 def test_interactions_do_not_run_labels_together():

@@ -8,8 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from charset_normalizer import from_bytes
-
 from varprior.errors import VarpriorError
 
 PathLike = str | os.PathLike[str]
@@ -36,9 +34,11 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 def decode(content: bytes) -> str | None:
     """UTF-8, UTF-16 with a byte-order mark, or Western Windows text. None if it is not text."""
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    decoded = from_bytes(content, cp_isolation=encodings, threshold=10, preemptive_behaviour=False).best()
-    return None if decoded is None or "\0" in str(decoded) else str(decoded)
+    from bs4.dammit import UnicodeDammit  # slow to import, and a saved prior opens without it
+
+    # It tries these in order. A statistical guesser takes short UTF-8 files for Windows text.
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup
+    return None if decoded is None or "\0" in decoded else decoded
 
 
 @contextmanager

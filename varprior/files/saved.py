@@ -1,6 +1,7 @@
 """Saved priors: turns a joint prior into JSON, and JSON back into one."""
 
 import hashlib
+import json
 import os
 from pathlib import Path
 from typing import cast
@@ -9,7 +10,7 @@ import msgspec
 
 from varprior.errors import DataChangedError, VarpriorError
 from varprior.families import AnyShare, AnyTotal, PCShare, TotalPrior
-from varprior.files.disk import decode, read_bytes, write_bytes
+from varprior.files.disk import read_bytes, write_bytes
 from varprior.files.schema import (
     FORMAT_VERSION,
     Computed,
@@ -93,7 +94,7 @@ def load(path: Path, data: object = None) -> tuple[JointPrior, tuple[str, ...]]:
 
 def _decode(content: bytes) -> SavedPrior:
     try:
-        text = decode(content) or ""
+        text = content.decode(json.detect_encoding(content))
         header = msgspec.json.decode(text, type=_Header)
         if header.format != "varprior":
             raise VarpriorError("Contents", "This is not a saved prior.", "Choose a file that varprior saved.")
@@ -103,7 +104,7 @@ def _decode(content: bytes) -> SavedPrior:
         return msgspec.json.decode(text, type=SavedPrior)
     except msgspec.ValidationError as problem:
         raise VarpriorError("Contents", f"{problem}.", _RESTORE) from None
-    except msgspec.DecodeError as problem:
+    except (msgspec.DecodeError, UnicodeDecodeError) as problem:
         cause = f"This is not complete JSON ({problem})."
         raise VarpriorError("Contents", cause, f"Check that it is a saved prior. {_RESTORE}") from None
 

@@ -1,5 +1,6 @@
 """Starts the application."""
 
+import gc
 import signal
 import sys
 import traceback
@@ -40,7 +41,10 @@ def make_window(embedded: bool = False) -> "MainWindow":
 
 
 def run(path: Path | None) -> int:
+    gc.disable()  # importing makes no garbage, and searching for it takes a tenth of the start-up
     window = make_window()
+    gc.freeze()
+    gc.enable()
 
     def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         traceback.print_exception(error)

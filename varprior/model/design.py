@@ -71,7 +71,8 @@ class _Layout:
     def design(self) -> Design:
         rows = int(self._keep.sum())
         if rows == 0:
-            cause = "Every row has an empty group or covariate." if self._table.rows else "There are no rows."
+            gaps = listing([name for name, gap in self._gaps.items() if gap.any()])
+            cause = f"Every row has an empty or NA value in {gaps}." if self._table.rows else "There are no rows."
             raise VarpriorError(self._table.place, cause, "Check the table and the formula's columns.")
         self._check_numbers()
         components = self._model.formula.components

@@ -1,0 +1,58 @@
+"""Sets up varprior in .venv, if need be, and runs it. It needs nothing but Python.
+
+python packaging/run.py              opens the window
+python packaging/run.py test         runs the tests
+python packaging/run.py ARGUMENTS    runs `varprior ARGUMENTS`
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+VENV = ROOT / ".venv"
+PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+OLDEST_PYTHON = (3, 11)
+
+
+def install(extra: str) -> None:
+    """Does nothing if the same requirements were installed here before."""
+    files = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "requirements.lock"))
+    fingerprint = hashlib.sha256(files + os.fsencode(ROOT)).hexdigest()
+    stamp = VENV / f"installed{extra}"
+    if PYTHON.exists() and stamp.exists() and stamp.read_text() == fingerprint:
+        return
+    print("Installing varprior and what it needs into .venv. This happens once.", file=sys.stderr)
+    if not PYTHON.exists() or subprocess.run([PYTHON, "-m", "pip", "--version"], capture_output=True).returncode:
+        step([sys.executable, "-m", "venv", "--clear", str(VENV)], "On Debian or Ubuntu, install python3-venv.")
+    pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--constraint", "requirements.lock"]
+    step([*pip, "--editable", f".{extra}"], "Check the network connection, and try again.")
+    stamp.write_text(fingerprint)
+
+
+def step(command: list[str], remedy: str) -> None:
+    if subprocess.run(command, cwd=ROOT, stdout=sys.stderr).returncode:
+        sys.exit(f"The set-up failed, as shown above. {remedy}")
+
+
+def main(arguments: list[str]) -> int:
+    if sys.version_info < OLDEST_PYTHON:
+        sys.exit(f"varprior needs Python 3.11 or newer, and this is {sys.version.split()[0]}.")
+    testing = arguments[:1] == ["test"]
+    install("[test]" if testing else "")
+    environment = dict(os.environ)
+    if sys.platform.startswith("linux") and (testing or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+        from qt_libraries import provide
+
+        environment.update(provide(VENV, needs_x11=not testing))
+    command = [str(PYTHON), "-m", *(["pytest", *arguments[1:]] if testing else ["varprior", *arguments])]
+    try:
+        return subprocess.run(command, cwd=ROOT if testing else None, env=environment).returncode
+    except KeyboardInterrupt:
+        return 130
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
