@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from varprior.families import Family
 from varprior.model.formula import RESIDUAL
-from varprior.plots.curves import SHARE_AXIS, Axis, choose_axis, curve
+from varprior.plots.curves import Axis, choose_axis, curve
 from varprior.prior.joint import JointPrior
 from varprior.prior.marginal import Marginal, key_quantiles
 from varprior.wording import count, percent
@@ -54,7 +52,7 @@ def card(joint: JointPrior, name: str) -> Card:
         lines.append(("residual" if node.component == RESIDUAL else count(levels, "level"), False))
     if not is_root:
         share = joint.share(name)
-        return Card(tuple(lines), is_default, _spark(share, SHARE_AXIS), key_quantiles(share)[1])
+        return Card(tuple(lines), is_default, _spark(share, Axis(0.0, 1.0)), key_quantiles(share)[1])
     if not joint.proper:
         return Card(tuple(lines), is_default, (0.15, 0.15), None)
     sd = joint.variance(name, "sd")
@@ -67,6 +65,4 @@ def _prior_line(prior: Family, chosen: bool) -> tuple[str, bool]:
 
 def _spark(marginal: Marginal, axis: Axis) -> tuple[float, ...]:
     shape = curve(marginal, axis, _SPARK_BINS)
-    heights = shape.density.copy()
-    heights[[0, -1]] += np.array([shape.below, shape.above]) * _SPARK_BINS * (axis is SHARE_AXIS)
-    return tuple((heights / max(shape.peak, heights.max() / 3)).clip(0, 1).tolist())
+    return tuple((shape.density / shape.peak).clip(0, 1).tolist())
