@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.spatial import Delaunay
 from scipy.special import expit
 
 import varprior as vp
@@ -88,7 +89,81 @@ def birds(rng: np.random.Generator) -> vp.Prior:
     )
 
 
+def disease(rng: np.random.Generator) -> vp.Prior:
+    centres, districts = rng.random((78, 2)), [f"D{i + 1:02}" for i in range(80)]
+    starts, neighbours = Delaunay(centres).vertex_neighbor_vertices
+    lists: list[Any] = [*np.split(neighbours, starts[1:-1]), [], []]
+    records = (
+        f"{name} {len(each)}\n{' '.join(districts[i] for i in sorted(each))}\n"
+        for name, each in zip(districts, lists, strict=True)
+    )
+    (RESOURCES / "examples" / "disease.gal").write_text("80\n" + "".join(records), encoding="utf-8", newline="")
+    trend = np.append(0.35 * np.sin(4 * centres[:, 0]) + 0.3 * np.cos(5 * centres[:, 1]), [0, 0])
+    expected, poverty = rng.gamma(3, 8, 80).round(2), rng.normal(0, 1, 80).round(2)
+    cases = rng.poisson(expected * np.exp(0.15 * poverty + trend + rng.normal(0, 0.12, 80)))
+    return vp.make_prior(
+        'cases ~ poverty + offset(log(expected)) + mc(district, model = "bym2", graph = "disease.gal")',
+        write_table("disease", {"district": districts, "cases": cases, "expected": expected, "poverty": poverty}),
+        "poisson",
+        shares={"district": vp.PC0(0.4)},
+        totals={"district": vp.PC(1, 0.01)},
+        notes={"district": "Without evidence of a spatial pattern, the districts should differ independently."},
+    )
+
+
+def breeding(rng: np.random.Generator) -> vp.Prior:
+    size, names = 80, np.array([f"A{i + 1:03}" for i in range(400)])
+    dams, sires, values = [], [], rng.normal(0, 2, size)
+    for start in range(0, 4 * size, size):
+        dams.append(start + rng.integers(40, 70, size))
+        sires.append(start + rng.integers(0, 8, size))
+        values = np.append(values, (values[dams[-1]] + values[sires[-1]]) / 2 + rng.normal(0, 2**0.5, size))
+    dam, sire, flock = np.concatenate(dams), np.concatenate(sires), rng.integers(0, 10, 4 * size)
+    unknown = ["NA"] * size
+    write_table("breeding-pedigree", {"id": names, "dam": [*unknown, *names[dam]], "sire": [*unknown, *names[sire]]})
+    effects = values[size:] + rng.normal(0, 1, 400)[dam] + rng.normal(0, 1.5, 10)[flock]
+    columns = {
+        "weight": (35 + effects + rng.normal(0, 2.5, len(dam))).round(1),
+        "animal": names[size:],
+        "mother": names[dam],
+        "flock": [f"F{i + 1:02}" for i in flock],
+    }
+    return vp.make_prior(
+        'weight ~ mc(animal, pedigree = "breeding-pedigree.csv") + (1|mother) + (1|flock)',
+        write_table("breeding", columns),
+        tree="environment = (mother, flock, eps); total = (animal, environment)",
+        shares={"environment": vp.Dirichlet((1, 1.5, 4)), "total": vp.PCM(0.3, 0.8)},
+        outcome_scale=4,
+        notes={"total": "The share of animal is the heritability, which for weights is often near 0.3."},
+    )
+
+
+def field(rng: np.random.Generator) -> vp.Prior:
+    names = np.array([f"L{i + 1:02}" for i in range(40)])
+    markers = rng.binomial(2, rng.beta(2, 2, (5, 300))[np.arange(40) % 5]) - 1.0
+    write_table("field-kinship", {"line": names, **dict(zip(names, (markers @ markers.T / 300).round(4), strict=True))})
+    (row, column), line = np.indices((10, 12)).reshape(2, -1) + 1, rng.permutation(120) % 40
+    effects = (
+        (markers @ rng.normal(0, 0.035, 300))[line]
+        + 0.3 * np.sin(row / 1.8)
+        + rng.normal(0, 0.12, 12).cumsum()[column - 1]
+    )
+    columns = {
+        "yield": (6 + effects + rng.normal(0, 0.35, 120)).round(2),
+        "line": names[line],
+        "row": row,
+        "column": column,
+    }
+    return vp.make_prior(
+        'yield ~ mc(line, cov = "field-kinship.csv") + mc(row, model = "rw2") + mc(column, model = "rw1")',
+        write_table("field", columns),
+        tree="soil = (row, column); plots = (soil, eps); total = (line, plots)",
+        shares={"plots": vp.PC0(0.3), "total": vp.PCM(0.4, 0.7)},
+        outcome_scale=0.7,
+    )
+
+
 if __name__ == "__main__":
-    for seed, simulate in enumerate((schools, survey, birds)):
+    for seed, simulate in enumerate((schools, survey, birds, disease, breeding, field)):
         simulate(np.random.default_rng(seed)).save(RESOURCES / "examples" / f"{simulate.__name__}.json")
     (RESOURCES / "prior.schema.json").write_text(json.dumps(json_schema(), indent=2) + "\n", encoding="utf-8")

@@ -11,12 +11,33 @@ from hypothesis import HealthCheck, settings
 import varprior as vp
 
 DATA = Path(__file__).parent / "data"
+SHARED = Path(__file__).parents[2] / "shared" / "data"
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.register_profile("thorough", settings.get_profile("seeded"), derandomize=False, max_examples=500)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def shared():
+    """A folder of other people's data sets, which is kept outside the project."""
+    if not SHARED.is_dir():
+        pytest.skip("the real data sets in ../shared/data are not here")
+    return SHARED
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """Writes a file into an empty working folder, and returns its name."""
+    monkeypatch.chdir(tmp_path)
+
+    def write(name, content):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return name
+
+    return write
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """The definition of the prior, computed naively from n × n covariances. It shares no code with varprior."""
 
+import networkx as nx
 import numpy as np
 from scipy import optimize, special
 
@@ -77,3 +78,38 @@ def split_cdfs(children, shares, covariances):
             base = weights / weights.sum()
         covariances[name] = sum(weight * side for weight, side in zip(base, sides, strict=True))
     return cdfs
+
+
+def scaled(covariance):
+    return covariance / np.exp(np.log(np.diag(covariance)).mean())
+
+
+def pseudo_inverse(matrix, nullity):
+    values, vectors = np.linalg.eigh(matrix)
+    return vectors[:, nullity:] / values[nullity:] @ vectors[:, nullity:].T
+
+
+def walk_covariance(times, order):
+    gaps = np.diff(times)
+    differences, weights = np.diff(np.eye(len(times)), axis=0), 1 / gaps
+    if order == 2:
+        differences, weights = np.diff(differences / gaps[:, None], axis=0), 2 / (gaps[1:] + gaps[:-1])
+    return pseudo_inverse(differences.T * weights @ differences, order)
+
+
+def besag_covariance(adjacency):
+    covariance = np.eye(len(adjacency))
+    for part in map(list, nx.connected_components(nx.from_numpy_array(adjacency))):
+        if len(part) > 1:
+            block = adjacency[np.ix_(part, part)]
+            covariance[np.ix_(part, part)] = scaled(pseudo_inverse(np.diag(block.sum(axis=1)) - block, 1))
+    return covariance
+
+
+def relationship(parents):
+    """By the tabular method. Parents come before their offspring, and −1 is unknown."""
+    table = np.zeros((len(parents) + 1,) * 2)
+    for i, (dam, sire) in enumerate(parents):
+        table[i, :i] = table[:i, i] = (table[dam, :i] + table[sire, :i]) / 2
+        table[i, i] = 1 + table[dam, sire] / 2
+    return table[:-1, :-1]

@@ -1,6 +1,6 @@
 """Random designs, trees and priors."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from hypothesis import reject
@@ -37,13 +37,14 @@ class Case:
     roots: list
     shares: dict
     totals: dict
-    covariances: dict
+    covariances: dict = field(repr=False)
+    objects: dict = field(repr=False)
 
     def build(self, **changes):
         case = replace(self, **changes)
         splits = [f"{name} = ({', '.join(parts)})" for name, parts in case.children.items()]
         tree = "; ".join(splits + [f"({root})" for root in case.roots if root not in case.children])
-        return vp.make_prior(case.formula, case.data, case.family, tree, case.shares, case.totals)
+        return vp.make_prior(case.formula, case.data, case.family, tree, case.shares, case.totals, objects=case.objects)
 
     def __repr__(self):
         return f"Case({self.formula!r}, {self.family}, {self.children}, {self.shares}, {self.totals})"
@@ -67,21 +68,85 @@ def designs(draw):
     family = draw(st.sampled_from(["gaussian", "gaussian", "poisson"]))
     if family == "gaussian":
         covariances["eps"] = np.eye(rows)
-    return "y ~ " + " + ".join(terms), data, family, covariances
+    return "y ~ " + " + ".join(terms), data, family, covariances, {}
+
+
+def _structured_term(kind, column, levels, rng, objects):
+    """The term, and the covariance of the levels 1 to `levels`."""
+    size, name = levels + int(rng.integers(0, 3)), f"object{len(objects)}"
+    if kind == "besag":
+        links = np.triu(rng.random((size, size)) < 2.2 / size, 1)
+        links[0, 1] = True
+        objects[name] = 1.0 * (links | links.T)
+        return f"mc({column}, model = 'besag', graph = {name}", dense.besag_covariance(objects[name])
+    if kind == "pedigree":
+        parents = np.array([rng.integers(-1, i, 2) if i > 1 else [-1, -1] for i in range(size)])
+        objects[name] = {"id": np.arange(1, size + 1), "dam": parents[:, 0] + 1, "sire": parents[:, 1] + 1}
+        return f"mc({column}, pedigree = {name}", dense.scaled(dense.relationship(parents))
+    rank = int(rng.choice([size, size, size - 1, size // 2]))
+    basis = np.linalg.qr(rng.normal(size=(size, size)) + 1e9 * np.eye(size)[0] * rng.integers(2))[0][:, size - rank :]
+    values = np.exp(rng.normal(size=rank))
+    objects[name] = basis * values ** (1 if kind == "cov" else -1) @ basis.T
+    return f"mc({column}, {kind} = {name}", dense.scaled(basis * values @ basis.T)
 
 
 @st.composite
-def cases(draw, designs=designs()):  # noqa: B008
-    formula, data, family, covariances = draw(designs)
+def structured_designs(draw):
+    """Every latent model, on shared, crossed and nested columns, with levels that have no rows."""
+    rng = np.random.default_rng(draw(st.integers(0, 10**6)))
+    rows = draw(st.integers(30, 70))
+    data = {"a": rng.integers(1, 13, rows), "g": rng.integers(1, 7, rows), "x": rng.normal(1, 1, rows).round(1)}
+    data["coarse"] = (data["a"] + 2) // 3
+    terms, covariances, objects = [], {}, {}
+    for name in "abcd"[: draw(st.integers(2, 4))]:
+        column = draw(st.sampled_from(["a", "a", "g", "coarse"]))
+        labels = data[column]
+        kind = draw(st.sampled_from(["iid", "slope", "rw1", "rw2", "ar1", "besag", "cov", "Cmatrix", "pedigree"]))
+        if name != "a" and kind == "slope" and f"x|{column}" not in covariances:
+            terms.append(f"(0 + x|{column})")
+            covariances[f"x|{column}"] = (
+                dense.iid_covariance(labels) * np.outer(data["x"], data["x"]) / np.mean(data["x"] ** 2)
+            )
+            continue
+        if kind in ("iid", "slope"):
+            term, covariances[name] = f"mc({column}", dense.iid_covariance(labels)
+        elif kind in ("rw1", "rw2", "ar1"):
+            data[f"t_{column}"] = np.sqrt(labels)
+            times, level = np.unique(data[f"t_{column}"], return_inverse=True)
+            if kind == "ar1":
+                term, within = f"mc(t_{column}, model = 'ar1', rho = 0.3", 0.3 ** np.abs(times - times[:, None])
+            else:
+                term, within = (
+                    f"mc(t_{column}, model = '{kind}'",
+                    dense.scaled(dense.walk_covariance(times, int(kind[2]))),
+                )
+            covariances[name] = within[np.ix_(level, level)]
+        else:
+            term, within = _structured_term(kind, column, labels.max(), rng, objects)
+            covariances[name] = within[np.ix_(labels - 1, labels - 1)]
+        terms.append(f"{term}, name = '{name}')")
+    family = draw(st.sampled_from(["gaussian", "poisson"]))
+    if family == "gaussian":
+        covariances["eps"] = np.eye(rows)
+    return "y ~ " + " + ".join(terms), data, family, covariances, objects
+
+
+@st.composite
+def cases(draw, designs=designs() | structured_designs()):  # noqa: B008
+    formula, data, family, covariances, objects = draw(designs)
     loose, children = list(draw(st.permutations(list(covariances)))), {}
     while len(loose) > 1 and (not children or draw(st.integers(0, 5))):
         size = min(len(loose), draw(st.sampled_from([2, 2, 2, 3])))
         name = f"s{len(children) + 1}"
         children[name], loose = loose[:size], list(draw(st.permutations([*loose[size:], name])))
-    case = Case(formula, data, family, children, loose, {}, {root: draw(totals) for root in loose}, covariances)
+    case = Case(
+        formula, data, family, children, loose, {}, {root: draw(totals) for root in loose}, covariances, objects
+    )
     try:
         prior = case.build()
-    except vp.VarpriorError:  # a factor happened to get one row per level
+    except vp.VarpriorError as error:
+        if "one row per level" not in str(error):
+            raise
         reject()
     for name in children:
         case.shares[name] = _reachable_share(draw, prior, name)

@@ -36,6 +36,15 @@ def test_the_whole_job(run, prior, trial, tmp_path):
     assert (tmp_path / "p.pdf").read_bytes().startswith(b"%PDF")
 
 
+def test_a_design_with_no_data_and_a_table_with_options(run, here):
+    design = ["--factor", "site=6", "--factor", "plot=3", "--nest", "plot=site", "--replicates", 4]
+    assert "72 rows" in run("new", "y ~ (1|site) + (1|plot)", *design, "-o", "design.json")[1]
+    assert vp.load("design.json").summary()["nodes"]["plot"]["levels"] == 18
+    table = ["--data", here("d.csv", "y;x;g\n1,200;1;a\n2,200;2;a\n3,200;1;b\n"), "--decimal", ","]
+    assert run("new", "y ~ (x|g)", *table, "--correlation", "g=LKJ(3)", "-o", "p.json")[0] == 0
+    assert (vp.load("p.json").totals["total"].upper, vp.load("p.json").correlations) == (3, {"g": vp.LKJ(3)})
+
+
 def test_an_existing_file_is_overwritten_only_on_request(run, tmp_path):
     (tmp_path / "model.stan").write_text("mine")
     status, _, err = run("export", "birds", "--to", "stan", "-o", "model.stan")

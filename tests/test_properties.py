@@ -9,6 +9,11 @@ from scipy import special, stats
 import varprior as vp
 from tests import dense
 from tests.strategies import cases
+from varprior.linalg import determinant, peeling
+from varprior.prior.overlap import Overlap
+from varprior.prior.sparse_route import SparseRoute
+
+pytestmark = pytest.mark.filterwarnings("ignore::varprior.VarpriorWarning")
 
 SHARES = np.array([1e-4, 0.02, 0.11, 0.37, 0.52, 0.81, 0.97, 0.9999])
 LEVELS = np.array([0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98])
@@ -33,6 +38,20 @@ def test_share_cdfs_match_the_dense_definition(case):
         assert prior.share(name).cdf(SHARES) == pytest.approx([cdf(w) for w in SHARES], abs=2e-7)
 
 
+@given(cases(), st.sampled_from(["factorised", "peeled"]))
+def test_the_sparse_route_agrees_with_the_dense_one(case, method):
+    expected = case.build()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Overlap, "route", property(lambda overlap: SparseRoute(overlap.space)))
+        if method == "peeled":
+            patch.setattr(determinant, "_SURELY_QUICK", 0)
+            patch.setattr(determinant, "_WORTH_TRYING", 0)
+            patch.setattr(peeling, "DENSE_OPERATION", 1e-4)
+        prior = case.build()
+    for name in case.children:
+        assert prior.share(name).cdf(SHARES) == pytest.approx(expected.share(name).cdf(SHARES), abs=1e-6)
+
+
 @given(cases())
 def test_every_density_integrates_to_one(case):
     prior = case.build()
@@ -46,19 +65,20 @@ def test_every_density_integrates_to_one(case):
 
 @given(cases())
 def test_the_joint_density_is_the_density_of_the_draws(case):
-    """E[q/p] over draws from p is 1 for any density q, and only if p is normalised and matches the draws."""
+    """Its integral over a box of log totals and log-ratios of siblings is the share of draws in that box."""
     prior = case.build()
-    draws = prior.joint.draw(40_000, seed=2)
-    theta = np.column_stack([draws[name] for name in prior.components])
-    # q is uniform on a box in (log totals, log-ratios of siblings), to which the Jacobian is 1.
+    draws = prior.joint.draw(100_000, seed=2)
     axes = [draws[root] for root in case.roots]
     axes += [draws[child] - draws[parts[0]] for parts in case.children.values() for child in parts[1:]]
-    box = np.quantile(axes, [0.25, 0.75], axis=1)
-    inside = np.all((np.transpose(axes) > box[0]) & (np.transpose(axes) < box[1]), axis=1)
-    ratios = np.zeros(len(theta))
-    ratios[inside] = np.exp(-prior.logpdf(theta[inside])) / np.prod(box[1] - box[0])
-    error = ratios.std() / np.sqrt(len(ratios))
-    assert abs(ratios.mean() - 1) < max(5 * error, 1e-3)
+    low, high = np.clip(np.quantile(axes, [0.15, 0.85], axis=1), np.median(axes, 1) - 6, np.median(axes, 1) + 6)
+    share = np.all((np.transpose(axes) > low) & (np.transpose(axes) < high), axis=1).mean()
+    nodes = iter(stats.qmc.scale(stats.qmc.Sobol(len(axes), seed=0).random(2**14), low, high).T)
+    theta = {root: next(nodes) for root in case.roots}
+    ratios = {name: [np.zeros(2**14), *(next(nodes) for _ in parts[1:])] for name, parts in case.children.items()}
+    for name, parts in reversed(case.children.items()):
+        theta |= dict(zip(parts, theta[name] + special.log_softmax(ratios[name], axis=0), strict=True))
+    density = np.exp(prior.logpdf(np.column_stack([theta[name] for name in prior.components])))
+    assert density.mean() * np.prod(high - low) == pytest.approx(share, rel=0.01, abs=5 * np.sqrt(share / 100_000))
 
 
 @given(cases())

@@ -12,6 +12,8 @@ import varprior as vp
 from varprior.examples import EXAMPLES, resource
 from varprior.files.schema import json_schema
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*islands in")
+
 THETA = np.array([0.3, -1.0, 0.5])
 
 
@@ -39,14 +41,14 @@ def test_examples_match_their_data(example):
     saved = vp.example(example.name)
     fresh = vp.make_prior(
         saved.formula,
-        saved.joint.evidence.source.path,
+        saved.joint.evidence.inputs.source.path,
         saved.summary()["family"],
         saved.tree,
         saved.shares,
         saved.totals,
     )
     theta = np.linspace(-1, 1, len(saved.components))
-    assert saved.notices == ()
+    assert saved.notices == fresh.notices
     assert saved.logpdf(theta) == pytest.approx(fresh.logpdf(theta))
 
 
@@ -163,6 +165,6 @@ def test_a_failed_save_leaves_the_old_file_whole(prior, path, monkeypatch):
 
 
 def test_saving_over_the_data_is_refused(prior, trial):
-    with pytest.raises(vp.VarpriorError, match="That is the data file"):
+    with pytest.raises(vp.VarpriorError, match="That is a data file"):
         prior.save(trial)
     assert trial.read_text().startswith("y,a,b,c")

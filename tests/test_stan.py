@@ -12,6 +12,8 @@ from tests.conftest import DATA
 from tests.test_api import awkward_prior
 from varprior.export.names import identifiers
 
+pytestmark = pytest.mark.filterwarnings("ignore::varprior.VarpriorWarning")
+
 TRIAL = pd.read_csv(DATA / "sim_unbalanced.csv").assign(row=np.arange(150), near=np.minimum(np.arange(150), 148))
 
 
@@ -75,7 +77,12 @@ def long_tail_alone():
     return model({"g": "near"}, "s = (eps, g)", {"s": vp.PC1(0.1)}, {"s": vp.HalfNormal(1)})
 
 
-PROPER = [every_total, every_share, typical, long_tail_alone, awkward_prior]
+def structured():
+    shares = {"district": vp.PC0(0.5)}
+    return vp.example("disease").update(shares=shares)
+
+
+PROPER = [structured, every_total, every_share, typical, long_tail_alone, awkward_prior]
 
 
 def sd_names(prior):
@@ -147,6 +154,19 @@ def test_draws_match_the_marginals_without_divergences(make):
         sds = np.maximum(prior.sd(component).ppf(p), 1e-150)
         below = np.mean(fit.stan_variable(name)[:, None] <= sds, axis=0)
         assert below == pytest.approx(prior.sd(component).cdf(sds), abs=0.025)
+
+
+@pytest.mark.stan
+def test_slopes_come_with_their_correlations_and_sds_per_unit():
+    prior = vp.make_prior("y ~ (row + near|a)", TRIAL, correlations={"a": vp.LKJ(2)})
+    fit = cmdstan.compiled(prior.export("stan")).sample(iter_sampling=5000, seed=1, show_progress=False)
+    factor, p = fit.stan_variable("L_a"), np.array([0.05, 0.5, 0.8])
+    for draws, marginal in (
+        ((factor @ factor.transpose(0, 2, 1))[:, 1, 2], prior.correlation("a")),
+        (fit.stan_variable("unit_sd_row_a"), prior.sd_per_unit("row|a")),
+    ):
+        assert np.mean(draws[:, None] <= marginal.ppf(p), axis=0) == pytest.approx(p, abs=0.02)
+    assert fit.divergences.sum() < 0.001 * 20_000
 
 
 @pytest.mark.stan

@@ -4,6 +4,7 @@ import csv
 import io
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -91,6 +92,70 @@ def test_changing_a_frame_afterwards_changes_nothing(trial):
     assert fingerprint(prior.update(shares={"s2": vp.PC0(0.3)})).expected == fingerprint(build(trial))
 
 
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def test_a_spreadsheet_gives_the_same_prior(tmp_path, trial):
+    rows = [["Field trial"], [], [None, *ROWS[0]], *([None, float(row[0]), *row[1:]] for row in ROWS[1:])]
+    path = workbook(tmp_path / "trial.xlsx", Plots=rows, Empty=[])
+    assert fingerprint(build(path)).expected == fingerprint(build(trial))
+
+
+def test_the_choice_among_sheets_is_asked_for_and_saved(tmp_path, trial):
+    path = workbook(tmp_path / "trial.xlsx", Notes=[["From the north field"]], Plots=ROWS)
+    with pytest.raises(vp.VarpriorError, match=r'more than one sheet.*object = "Notes".*object = "Plots"'):
+        build(path)
+    build(vp.read_table(path, object="Plots")).save(tmp_path / "prior.json")
+    change = {"shares": {"s1": vp.PCM(0.3, 0.8)}}
+    for data in (None, path):
+        loaded = vp.load(tmp_path / "prior.json", data)
+        assert fingerprint(loaded.update(**change)).expected == fingerprint(build(trial).update(**change))
+
+
+def test_r_files_give_the_same_prior(trial):
+    for data in (DATA / "trial.rds", vp.read_table(DATA / "objects.RData", object="trial")):
+        assert fingerprint(build(data)).expected == fingerprint(build(trial))
+    with pytest.raises(vp.VarpriorError, match=r"more than one data frame.*trial.*gaps"):
+        build(DATA / "objects.RData")
+
+
+@pytest.mark.parametrize("column", ["g", "n", "text"])
+def test_na_in_an_r_file_is_missing(column):
+    with pytest.warns(vp.VarpriorWarning, match="Left out 1 row"):
+        prior = vp.make_prior(f"y ~ (1|{column})", vp.read_table(DATA / "objects.RData", object="gaps"))
+    assert levels(prior, column) == 2
+
+
+@pytest.mark.parametrize("name", ["cut.rds", "cut.RData", "cut.xlsx"])
+def test_damaged_binary_files_are_explained(name, here):
+    with pytest.raises(vp.VarpriorError, match=f"{name}: It cannot be read"):
+        build(here(name, (DATA / "trial.rds").read_bytes()[:300]))
+
+
+def test_options_settle_what_cannot_be_told(here):
+    name = here("data.csv", "y;g\nkg;id\ny;g\n1,200;a\n2,200;a\n3,200;b\n")
+    for decimal, sd in ((",", 1), (".", 1000)):
+        assert (
+            vp.make_prior("y ~ (1|g)", vp.read_table(name, header=3, decimal=decimal)).totals["total"].upper == 3 * sd
+        )
+    with pytest.raises(vp.VarpriorError, match="Option separator"):
+        vp.read_table(name, separator="tab")
+
+
+def test_whole_thousands_with_points_are_ambiguous_only_where_commas_could_be_decimal(here):
+    assert vp.make_prior("y ~ (1|g)", here("a.csv", "y,g\n1.200,a\n2.200,a\n3.200,b\n")).totals["total"].upper == 3
+    european = here("b.csv", "y;x;g\n1.200;0,5;a\n2.200;1;a\n3.200;2;b\n")
+    assert vp.make_prior("y ~ (1|g)", european).totals["total"].upper == 3000
+
+
 def levels(prior, name):
     return prior.summary()["nodes"][name]["levels"]
 
@@ -174,7 +239,7 @@ def test_thousands_separators(text, sd, tmp_path):
         ("", "y ~ (1|g)", "empty"),
         ("y,g\n", "y ~ (1|g)", "no rows"),
         ("y,g\n1,\n2,\n", "y ~ (1|g)", "Every row has an empty"),
-        (b"\x89PNG\x00\x01\x81\xff", "y ~ (1|g)", "not a text table"),
+        (b"\x89PNG\x00\x01\x81\xff", "y ~ (1|g)", "not text"),
         ("y,g\n1,a\n2,a\n\n3,b,extra\n", "y ~ (1|g)", "line 5: It has 3 cells, but the header has 2"),
         ('y,g\n1,a\n2,"a\n3,b\n4,b\n', "y ~ (1|g)", "line 3: A quote opens"),
         ("y,g\n1,a\n2,a\nlost,b\n", "y ~ (1|g)", "line 4, column y: 'lost' is not a number"),

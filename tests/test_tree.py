@@ -17,6 +17,8 @@ from varprior.model.tree_text import format_tree, parse_tree
 from varprior.plots.tree_layout import NODE_HEIGHT, NODE_WIDTH, lay_out
 from varprior.prior.joint import settle
 
+pytestmark = pytest.mark.filterwarnings("ignore::varprior.VarpriorWarning")
+
 COMPONENTS = ("a", "a:b", "my group", "eps")
 
 

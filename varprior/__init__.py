@@ -4,6 +4,7 @@ from varprior.api import Prior, load, make_prior
 from varprior.errors import VarpriorError, VarpriorWarning
 from varprior.examples import example
 from varprior.families import (
+    LKJ,
     PC,
     PC0,
     PC1,
@@ -20,6 +21,8 @@ from varprior.families import (
     Normal,
     Weibull,
 )
+from varprior.files.tables import read_table
+from varprior.model.balanced import Balanced
 from varprior.prior.marginal import Marginal
 
 
@@ -31,10 +34,12 @@ def edit(prior: Prior) -> Prior:
 
 
 __all__ = [
+    "LKJ",
     "PC",
     "PC0",
     "PC1",
     "PCM",
+    "Balanced",
     "Beta",
     "Dirichlet",
     "Gamma",
@@ -54,4 +59,5 @@ __all__ = [
     "example",
     "load",
     "make_prior",
+    "read_table",
 ]

@@ -4,6 +4,7 @@ import numbers
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,18 +12,19 @@ from numpy.typing import ArrayLike
 
 from varprior import export
 from varprior.errors import VarpriorError, VarpriorWarning, suggest
-from varprior.families import Normal, SharePrior, TotalPrior
+from varprior.families import LKJ, Normal, SharePrior, TotalPrior
 from varprior.files import saved
+from varprior.files.attachments import FileAttachments
 from varprior.files.disk import PathLike, as_path
 from varprior.files.tables import open_table
-from varprior.model.edits import set_fields
+from varprior.model.edits import set_correlation, set_fields
 from varprior.model.likelihood import make_model
 from varprior.model.spec import Spec, choose_scale
 from varprior.model.tree import default_forest
 from varprior.model.tree_text import format_tree, parse_tree
 from varprior.numeric import Array
 from varprior.prior import describe
-from varprior.prior.evidence import Evidence
+from varprior.prior.evidence import Evidence, Inputs
 from varprior.prior.joint import JointPrior
 from varprior.prior.marginal import VARIANCE_SCALES, Marginal, as_numbers
 from varprior.wording import listing
@@ -67,6 +69,10 @@ class Prior:
         return dict(self.joint.spec.coefficients)
 
     @property
+    def correlations(self) -> dict[str, LKJ]:
+        return {block: self.joint.spec.correlation_prior(block) for block in self.joint.spec.model.formula.blocks}
+
+    @property
     def notes(self) -> dict[str, str]:
         return {node.name: node.note for node in self.joint.spec.forest.walk() if node.note}
 
@@ -79,10 +85,11 @@ class Prior:
         shares: Mapping[str, SharePrior | None] | None = None,
         totals: Mapping[str, TotalPrior | None] | None = None,
         coefficients: Mapping[str, Normal] | None = None,
+        correlations: Mapping[str, LKJ | None] | None = None,
         notes: Mapping[str, str] | None = None,
     ) -> "Prior":
         """A copy with these priors and notes changed. None restores a node's default."""
-        spec = _assign(self.joint.spec, shares, totals, coefficients, notes)
+        spec = _assign(self.joint.spec, shares, totals, coefficients, correlations, notes)
         return Prior(JointPrior(spec, self.joint.evidence))
 
     def logpdf(self, theta: ArrayLike) -> Any:
@@ -116,6 +123,14 @@ class Prior:
 
     def precision(self, node: str) -> Marginal:
         return self.joint.variance(node, "precision")
+
+    def sd_per_unit(self, slope: str) -> Marginal:
+        """The sd of a random slope for one unit of its covariate."""
+        return self.joint.sd_per_unit(slope)
+
+    def correlation(self, block: str) -> Marginal:
+        """The correlation of any two effects in a term such as (1 + x|g), which goes by its first component."""
+        return self.joint.correlation(block)
 
     def sample(self, size: int, seed: int | None = None, scale: str = "variance") -> dict[str, Array]:
         """Exact draws by component, as variance, sd, precision, log_variance or share of the tree's total."""
@@ -171,22 +186,29 @@ def make_prior(
     totals: Mapping[str, TotalPrior] | None = None,
     coefficients: Mapping[str, Normal] | None = None,
     *,
+    correlations: Mapping[str, LKJ] | None = None,
+    objects: Mapping[str, object] | None = None,
     outcome_scale: float | None = None,
     notes: Mapping[str, str] | None = None,
 ) -> Prior:
-    """`data` is a path, a DataFrame or a dict of columns. Nodes that are given no prior get the default."""
+    """`data` is a path, a DataFrame, a dict of columns or a Balanced design.
+
+    `objects` holds graphs, matrices and pedigrees that the formula names in place of files.
+    Nodes that are given no prior get the default.
+    """
     model = make_model(formula, family)
-    forest = default_forest(model.components) if tree is None else parse_tree(tree, model.components)
-    spec = _assign(Spec(model, forest), shares, totals, coefficients, notes)
+    forest = default_forest(model) if tree is None else parse_tree(tree, model.components, model.formula.bundles)
+    spec = _assign(Spec(model, forest), shares, totals, coefficients, correlations, notes)
     table = open_table(data)
-    evidence = Evidence(model, table)
-    spec = replace(spec, scale=choose_scale(model, table, outcome_scale))
+    folders = [Path.cwd(), *([table.source.path.parent] if table.source else [])]
+    evidence = Evidence(model, Inputs.of(table, FileAttachments(folders, _by_name(objects, "objects"))))
+    spec = replace(spec, scale=choose_scale(model, evidence.response_sd, outcome_scale))
     return _announced(Prior(JointPrior(spec, evidence)))
 
 
-def load(path: PathLike, data: object = None) -> Prior:
+def load(path: PathLike, data: object = None, objects: Mapping[str, object] | None = None) -> Prior:
     """Opens a saved prior. `data` replaces the data that the file names; False opens it without any."""
-    return _announced(Prior(*saved.load(as_path(path), data)))
+    return _announced(Prior(*saved.load(as_path(path), data, _by_name(objects, "objects"))))
 
 
 def _announced(prior: Prior) -> Prior:
@@ -195,20 +217,26 @@ def _announced(prior: Prior) -> Prior:
     return prior
 
 
-def _assign(spec: Spec, shares: object, totals: object, coefficients: object, notes: object) -> Spec:
+def _assign(
+    spec: Spec, shares: object, totals: object, coefficients: object, correlations: object, notes: object
+) -> Spec:
     spec = set_fields(
         spec,
         split=_by_name(shares, "shares"),
         total=_by_name(totals, "totals"),
         note=_by_name(notes, "notes"),
     )
+    for block, prior in _by_name(correlations, "correlations").items():
+        spec = set_correlation(spec, block, prior)
     merged = {**dict(spec.coefficients), **_by_name(coefficients, "coefficients")}
     return replace(spec, coefficients=tuple(merged.items()))
 
 
 def _by_name(values: object, argument: str) -> Mapping[str, Any]:
     if values is not None and not isinstance(values, Mapping):
-        raise VarpriorError(f"Argument {argument}", f"{values} is not a dict.", 'Give it as {"name": value}.')
+        raise VarpriorError(
+            f"Argument {argument}", f"A {type(values).__name__} is not a dict.", 'Give it as {"name": value}.'
+        )
     return values or {}
 
 

@@ -26,7 +26,10 @@ class VarpriorError(Exception):
 
     def within(self, place: str) -> "VarpriorError":
         """The same error, placed inside something larger, such as a file."""
-        return type(self)(f"{place}, {self.place[:1].lower()}{self.place[1:]}", *self.args[1:])
+        return self.at(f"{place}, {self.place[:1].lower()}{self.place[1:]}")
+
+    def at(self, place: str) -> "VarpriorError":
+        return type(self)(place, *self.args[1:])
 
     def __str__(self) -> str:
         if self.span is None:
@@ -36,6 +39,23 @@ class VarpriorError(Exception):
         end = min(end, start + 2 * _EXCERPT_MARGIN)
         excerpt = "".join(c if c.isprintable() else " " for c in self.text[first : end + _EXCERPT_MARGIN])
         return f"{self.message}\n    {excerpt}\n    {' ' * (start - first)}{'^' * max(1, end - start)}"
+
+
+class AmbiguityError(VarpriorError):
+    """Input that only the user can settle, by giving `option` one of the values in `choices`."""
+
+    def __init__(self, place: str, cause: str, option: str, choices: dict[str, str]) -> None:
+        ways = "; ".join(f"{option} = {value} ({meaning})" for value, meaning in list(choices.items())[:8])
+        super().__init__(place, cause, f"Correct it, or settle it with the option {ways}.")
+        self.args = place, cause, option, choices
+        self.option = option
+        self.choices = choices
+
+
+class NotNumberError(VarpriorError):
+    """A cell holds text where a number is needed."""
+
+    is_all_text = False
 
 
 class DataChangedError(VarpriorError):

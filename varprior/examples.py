@@ -27,6 +27,9 @@ EXAMPLES = (
     Example("schools", "Pupils in schools", "Test scores, with classes nested in schools. Gaussian."),
     Example("survey", "Health survey", "Vaccinated children in clusters within counties. Binomial."),
     Example("birds", "Bird counts", "Counts by site, year and observer, with effort as an offset. Poisson."),
+    Example("disease", "Disease map", "Cases in districts with two islands, and a BYM2 model. Poisson."),
+    Example("breeding", "Heritability", "Weights of animals with a pedigree, a mother and a flock. Gaussian."),
+    Example("field", "Field trial", "Yields of related lines, with smooth trends across the field. Gaussian."),
 )
 
 

@@ -7,6 +7,8 @@ from PySide6.QtWidgets import QApplication
 from tests.gui.user import User
 from varprior.gui import recovery, theme
 from varprior.gui.launch import make_window
+from varprior.prior.evidence import Evidence
+from varprior.progress import checkpoint
 
 
 @pytest.fixture(autouse=True)
@@ -43,3 +45,17 @@ def editor(user, prior, tmp_path):
     user.window.session.open(tmp_path / "prior.json")
     user.wait()
     return user
+
+
+@pytest.fixture
+def slow_spectra(monkeypatch):
+    """Holds up every new spectrum until the event is set."""
+    release, compute = threading.Event(), Evidence._compute
+
+    def held(self, key):
+        while not release.wait(0.005):
+            checkpoint("Computing the spectrum")
+        return compute(self, key)
+
+    monkeypatch.setattr(Evidence, "_compute", held)
+    return release

@@ -1,13 +1,9 @@
-import threading
-
 import numpy as np
 import pytest
 
 import varprior as vp
 from varprior.gui import theme
 from varprior.plots.palette import DARK, LIGHT
-from varprior.prior.evidence import Evidence
-from varprior.progress import checkpoint
 
 
 def options(form):
@@ -159,20 +155,6 @@ def test_plots_and_canvas_follow_the_theme(editor):
         editor.wait()
         for widget in (editor.tabs.shares.views[0], editor.canvas):
             assert widget.grab().toImage().pixelColor(2, 2).name() == palette.background
-
-
-@pytest.fixture
-def slow_spectra(monkeypatch):
-    """Holds up every new spectrum until the event is set."""
-    release, compute = threading.Event(), Evidence._compute
-
-    def held(self, key):
-        while not release.wait(0.005):
-            checkpoint("Computing the spectrum")
-        return compute(self, key)
-
-    monkeypatch.setattr(Evidence, "_compute", held)
-    return release
 
 
 def test_slow_work_leaves_the_window_live_and_can_be_cancelled(editor, slow_spectra, monkeypatch):

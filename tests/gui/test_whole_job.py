@@ -2,11 +2,14 @@ import pytest
 from PySide6.QtWidgets import QApplication
 
 import varprior as vp
+from varprior.examples import EXAMPLES
+
+pytestmark = pytest.mark.filterwarnings("ignore::varprior.VarpriorWarning")
 
 
 def checked_dialog(user):
     dialog = user.window.session.dialog
-    user.qtbot.waitUntil(lambda: dialog.checked is not None or dialog.problem.isVisible())
+    user.qtbot.waitUntil(lambda: dialog.checked is not None or dialog.verdict.problem.isVisible())
     return dialog
 
 
@@ -14,11 +17,12 @@ def test_from_a_csv_to_a_saved_prior_and_stan_code(user, trial, tmp_path):
     with user.answering(trial):
         user.click(user.window.page.new_button)
     dialog = user.window.session.dialog
+    user.qtbot.waitUntil(lambda: dialog.rows.table is not None)
     assert dialog.picker.item(1, 1).text() == "a3"
     for column, role in (("y", "Response"), ("a", "Random"), ("b", "Random")):
         user.choose(dialog.picker.choices[column], role)
     assert checked_dialog(user).formula.toPlainText() == "y ~ (1|a) + (1|b)"
-    assert "150 rows" in dialog.status.text()
+    assert "150 rows" in dialog.verdict.status.text()
     user.click(dialog.accept_button)
     user.activate(user.window)
 
@@ -60,8 +64,9 @@ def test_a_typed_formula_is_checked_and_its_fault_marked(user, trial):
     user.window.session.open(trial)
     user.wait()
     dialog = user.window.session.dialog
+    user.qtbot.waitUntil(lambda: dialog.rows.table is not None)
     user.type(dialog.formula, "y ~ (1|a) + (1|bb)")
-    assert "Did you mean 'b'" in checked_dialog(user).problem.text()
+    assert "Did you mean 'b'" in checked_dialog(user).verdict.problem.text()
     assert [mark.cursor.selectedText() for mark in dialog.formula.extraSelections()] == ["bb"]
     assert user.document is None
     user.type(dialog.formula, "y ~ (1|a/b)")
@@ -79,7 +84,7 @@ def test_editing_the_model_keeps_the_priors_that_still_apply(editor):
     assert editor.prior.formula == "y ~ (1|a) + (1|b)"
 
 
-@pytest.mark.parametrize("name", ["schools", "survey", "birds"])
+@pytest.mark.parametrize("name", [example.name for example in EXAMPLES])
 def test_every_node_and_tab_of_each_example_can_be_shown(user, name):
     user.click(user.window.page.examples[name])
     assert user.document.spec == vp.example(name).joint.spec

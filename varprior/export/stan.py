@@ -3,6 +3,7 @@
 from varprior.export.stan_prior import PriorWriter
 from varprior.export.stan_program import Program, comment
 from varprior.families import PCShare
+from varprior.model.likelihood import NEGATIVE_BINOMIAL
 from varprior.model.tree_text import format_tree
 from varprior.prior import describe
 from varprior.prior.joint import JointPrior
@@ -25,17 +26,20 @@ def _header(joint: JointPrior, writer: PriorWriter) -> list[str]:
         "",
         "Paste each block into the block of the same name in your model, and use these sds:",
     ]
-    models = {component.name: component.model for component in spec.model.formula.components}
     for component in spec.model.components:
         name = spec.forest.leaves[component].name
-        meaning = models[component].description() if component in models else "the residual"
-        paragraphs.append(f"- {writer.sd(name)}: {name}, {meaning}")
+        paragraphs.append(f"- {writer.sd(name)}: {name}, {_meaning(joint, writer, component)}")
+    for block in spec.model.formula.blocks:
+        names = ", ".join(describe.block_names(spec, block))
+        paragraphs.append(f"- {writer.correlation_factor(block)}: the Cholesky factor of the correlations of {names}")
     paragraphs.append(
         "Give them no other prior. An sd can come very close to 0, so write each random effect as its sd "
-        "times standard normal variables."
+        "times a vector of unit scale."
     )
     if any(isinstance(split.split, PCShare) for split in spec.forest.splits):
         paragraphs.append("PC priors on shares depend on the design: export again if the rows or groups change.")
+    if spec.model.likelihood is NEGATIVE_BINOMIAL:
+        paragraphs.append("The negative binomial's shape is not a variance component. Give it a prior of your own.")
     if not joint.proper:
         paragraphs += [
             "",
@@ -50,3 +54,18 @@ def _header(joint: JointPrior, writer: PriorWriter) -> list[str]:
     if notes := [f"Note on {node.name}: {node.note}" for node in spec.forest.walk() if node.note]:
         paragraphs += ["", *notes]
     return paragraphs
+
+
+def _meaning(joint: JointPrior, writer: PriorWriter, name: str) -> str:
+    component, summary = joint.spec.model.formula.component(name), joint.evidence.summary
+    if component is None:
+        return "the residual"
+    meaning = component.description()
+    if component.slope:
+        per_unit = writer.unit_sd(joint.spec.forest.leaves[name].name)
+        return f"{meaning} / {summary.slope_units[name]:.7g}. For the covariate as it is, use {per_unit}"
+    if name in summary.multipliers:
+        multipliers = ", ".join(f"{each:.10g}" for each in summary.multipliers[name])
+        meaning += f". If yours is unscaled, first multiply it by {multipliers}"
+        meaning += " in the parts of the graph, largest first" if len(summary.multipliers[name]) > 1 else ""
+    return meaning

@@ -14,6 +14,7 @@ from varprior.prior.distance import SingularDistance
 from varprior.prior.joint import JointPrior
 from varprior.prior.pc_share import PCShareLaw, pc_law
 from varprior.prior.splits import DirichletLaw
+from varprior.wording import listing
 
 # Stan's distribution and its arguments. All are on the sd, except those in _ON_VARIANCE.
 _TOTALS: dict[type, Callable[[Any], tuple[str, tuple[float, ...]]]] = {
@@ -38,12 +39,35 @@ class PriorWriter:
     def sd(self, node: str) -> str:
         return f"sd_{self._ids[node]}"
 
+    def unit_sd(self, slope: str) -> str:
+        return f"unit_sd_{self._ids[slope]}"
+
+    def correlation_factor(self, block: str) -> str:
+        return f"L_{self._ids[self._joint.spec.forest.leaves[block].name]}"
+
     def write(self) -> None:
         for root in self._joint.spec.forest.roots:
             self._total(root)
             for node in root.walk():
                 if node.children:
                     self._split(node)
+        for component, unit in self._joint.evidence.summary.slope_units.items():
+            name = self._joint.spec.forest.leaves[component].name
+            self._program.add(
+                "transformed parameters", f"real<lower=0> {self.unit_sd(name)} = {self.sd(name)} / {real(unit)};"
+            )
+        for block in self._joint.spec.model.formula.blocks:
+            self._correlation(block)
+
+    def _correlation(self, block: str) -> None:
+        spec = self._joint.spec
+        names, prior = describe.block_names(spec, block), spec.correlation_prior(block)
+        self._program.add("parameters", f"cholesky_factor_corr[{len(names)}] {self.correlation_factor(block)};")
+        self._program.paragraph(
+            "model",
+            *comment(f"{describe.correlation_label(spec, block)}. {prior.statement(listing(names, len(names)))}"),
+            f"{self.correlation_factor(block)} ~ lkj_corr_cholesky({real(prior.eta)});",
+        )
 
     def _total(self, root: Node) -> None:
         spec, program = self._joint.spec, self._program

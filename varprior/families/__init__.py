@@ -4,6 +4,7 @@ import typing
 
 from varprior.families.base import Family, Parameter
 from varprior.families.coefficients import Normal
+from varprior.families.correlations import LKJ
 from varprior.families.shares import PC0, PC1, PCM, Beta, Dirichlet, PCShare, SharePrior, WeightedShare
 from varprior.families.totals import (
     PC,
@@ -25,6 +26,7 @@ SHARE_FAMILIES: tuple[type[SharePrior], ...] = typing.get_args(AnyShare)
 TOTAL_FAMILIES: tuple[type[TotalPrior], ...] = typing.get_args(AnyTotal)
 
 __all__ = [
+    "LKJ",
     "PC",
     "PC0",
     "PC1",

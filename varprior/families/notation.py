@@ -3,9 +3,9 @@
 import ast
 
 from varprior.errors import VarpriorError, suggest
-from varprior.families import SHARE_FAMILIES, TOTAL_FAMILIES, Family, Normal
+from varprior.families import LKJ, SHARE_FAMILIES, TOTAL_FAMILIES, Family, Normal
 
-_ALL: tuple[type[Family], ...] = (*SHARE_FAMILIES, *TOTAL_FAMILIES, Normal)
+_ALL: tuple[type[Family], ...] = (*SHARE_FAMILIES, *TOTAL_FAMILIES, Normal, LKJ)
 _FAMILIES = {family.__name__: family for family in _ALL}
 
 

@@ -1,5 +1,6 @@
 """What the text in a table's cells means: labels, numbers and missing values."""
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from varprior.model.table import MISSING, Factor
 from varprior.numeric import Array, Indices
+from varprior.wording import exact
 
 MISSING_TEXT = frozenset(["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaT", "NaN", "nan", "NULL", "null", "."])
 
@@ -17,6 +19,7 @@ def _number_pattern(decimal: str, grouping: str) -> re.Pattern[str]:
 
 
 _PATTERNS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+_ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}([ T][0-9:.]+)?")
 _CLEANING = {
     mark: str.maketrans({mark: ".", other: None, "−": "-", **dict.fromkeys("' \xa0\u202f’")})
     for mark, other in (".,", ",.")
@@ -35,6 +38,26 @@ def first_non_number(cells: Sequence[str], mark: str) -> int | None:
 
 def to_numbers(cells: Sequence[str], mark: str) -> Array:
     return np.array([float(cell.translate(_CLEANING[mark])) for cell in cells])
+
+
+def to_days_or_flags(cells: Sequence[str]) -> Array | None:
+    """ISO dates as days, or TRUE and FALSE as 1 and 0."""
+    if all(cell.lower() in ("true", "false") for cell in cells):
+        return np.array([float(cell.lower() == "true") for cell in cells])
+    try:
+        is_dates = all(map(_ISO_DATE.fullmatch, cells))
+        return np.array(cells, "datetime64[ms]").astype(float) / 86_400_000 if is_dates else None
+    except ValueError:
+        return None
+
+
+def as_text(value: object) -> str:
+    """A cell of a spreadsheet or a data frame."""
+    if isinstance(value, float | np.floating):
+        return "" if math.isnan(value) else exact(float(value))
+    if isinstance(value, bool | np.bool_):
+        return str(int(value))
+    return "" if value is None else str(value)
 
 
 def text_factor(codes: Indices, cells: Sequence[str]) -> Factor:

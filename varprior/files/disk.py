@@ -1,5 +1,6 @@
 """Reading and writing whole files, with errors that say what to do."""
 
+import hashlib
 import os
 import secrets
 import shutil
@@ -9,7 +10,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from varprior.errors import VarpriorError
+from varprior.model.table import Source
 
+MAX_DATA_BYTES = 2**31
 PathLike = str | os.PathLike[str]
 
 
@@ -67,3 +70,28 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 def write_bytes(path: Path, content: bytes) -> None:
     with replacing(path) as stream:
         stream.write(content)
+
+
+def sha256(path: Path) -> str | None:
+    """None if there is no such file to read."""
+    try:
+        if not path.is_file():
+            return None
+        with path.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+    except OSError:
+        return None
+
+
+def read_source(path: Path) -> tuple[bytes, Source]:
+    content = read_bytes(path, MAX_DATA_BYTES)
+    return content, Source(path.absolute(), hashlib.sha256(content).hexdigest())
+
+
+def stamp(path: Path) -> tuple[int, int] | None:
+    """Changes when the file does, and costs nothing to read."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size

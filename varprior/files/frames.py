@@ -1,48 +1,60 @@
 """Data frames and dicts of columns."""
 
-import math
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence, Sized
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from varprior.errors import VarpriorError
-from varprior.files.cells import Coder, text_factor
+from varprior.files.cells import Coder, as_text, text_factor
 from varprior.files.text_table import TextTable
-from varprior.model.table import MAX_ROWS, MISSING, Factor
+from varprior.model.table import MAX_ROWS, MISSING, Factor, Source
 from varprior.numeric import Array, Mask
-from varprior.wording import exact
+from varprior.wording import count
 
 
 class FrameTable(TextTable):
-    """Holds copies, so that changing the frame afterwards cannot change the prior."""
+    """Holds copies, so that changing the frame afterwards cannot change the prior.
 
-    def __init__(self, frame: Any) -> None:
-        columns = list(frame.items()) if hasattr(frame, "items") else [(c, frame[c]) for c in frame.columns]
-        self._names = [str(name) for name, _ in columns]
-        self._columns = {str(name): _snapshot(str(name), values) for name, values in columns}
+    A frame from a `source` is loaded only when it is needed, which for a saved prior may be never.
+    """
+
+    def __init__(self, load: Callable[[], Any], source: Source | None = None) -> None:
+        self.source = source
+        self._load = load
         self._factors: dict[str, Factor] = {}
-        lengths = {name: len(values) for name, values in self._columns.items()}
-        self._rows = max(lengths.values(), default=0)
-        if self._rows > MAX_ROWS:
-            raise VarpriorError("Data", f"There are {self._rows:,} rows.", f"Use at most {MAX_ROWS:,}.")
-        for name, length in lengths.items():
-            if length != self._rows:
-                cause = f"It has {length:,} values where another column has {self._rows:,}."
+        if source is None:
+            self.prefetch(self.names)
+
+    @functools.cached_property
+    def _snapshots(self) -> list[tuple[str, NDArray[Any]]]:
+        frame = self._load()
+        columns = frame.items() if hasattr(frame, "items") else ((name, frame[name]) for name in frame.columns)
+        snapshots = [(str(name), _snapshot(str(name), values)) for name, values in columns]
+        rows = max((len(values) for _, values in snapshots), default=0)
+        for name, values in snapshots:
+            if len(values) != rows:
+                cause = f"It has {count(len(values), 'value')} where another column has {rows:,}."
                 raise VarpriorError(f"Data, column {name}", cause, "Give every column one value per row.")
+        return snapshots
+
+    @functools.cached_property
+    def _columns(self) -> dict[str, NDArray[Any]]:
+        return dict(self._snapshots)
 
     @property
     def names(self) -> Sequence[str]:
-        return self._names
+        return [name for name, _ in self._snapshots]
 
     @property
     def rows(self) -> int:
-        return self._rows
+        return len(self._snapshots[0][1]) if self._snapshots else 0
 
-    @property
-    def decimal_mark(self) -> None:
-        return None
+    def preview(self, rows: int, columns: int) -> list[list[str]]:
+        shown = (map(as_text, values[:rows].tolist()) for _, values in self._snapshots[:columns])
+        return list(map(list, zip(*shown, strict=True)))
 
     def factor(self, name: str) -> Factor:
         if name not in self._factors:
@@ -60,6 +72,8 @@ class FrameTable(TextTable):
 
 
 def _snapshot(name: str, values: Any) -> NDArray[Any]:
+    if isinstance(values, Sized) and np.iterable(values) and len(values) > MAX_ROWS:
+        raise VarpriorError("Data", f"There are {len(values):,} rows.", f"Use at most {MAX_ROWS:,}.")
     if hasattr(values, "isna"):  # pandas: nullable integers would turn into floats and lose digits
         plain = isinstance(values.dtype, np.dtype) and values.dtype.kind in "biuf"
         return np.array(values) if plain else np.where(values.isna(), "", values.astype(object))
@@ -69,7 +83,7 @@ def _snapshot(name: str, values: Any) -> NDArray[Any]:
     if array.ndim != 1:
         cause = "It is not a plain list of values."
         raise VarpriorError(f"Data, column {name}", cause, "Give every column one value per row.")
-    return array
+    return array.astype(str) if array.dtype.kind == "M" else array
 
 
 def _is_numeric(values: NDArray[Any]) -> bool:
@@ -77,6 +91,10 @@ def _is_numeric(values: NDArray[Any]) -> bool:
 
 
 def _number_factor(values: NDArray[Any]) -> Factor:
+    if values.dtype.kind == "i" and len(values) and int(values.max()) - int(values.min()) < len(values):
+        lowest = int(values.min())  # counting is quicker than sorting
+        whole = Factor(values.astype(np.intp) - lowest, np.arange(lowest, int(values.max()) + 1))
+        return whole.subset(np.ones(len(values), bool))
     labels, codes = np.unique(values, return_inverse=True)
     if len(labels) and np.isnan(labels[-1]):
         return Factor(np.where(codes == len(labels) - 1, MISSING, codes), labels[:-1])
@@ -89,12 +107,4 @@ def _object_factor(name: str, values: NDArray[Any]) -> Factor:
         codes = coder.encode(values.tolist())
     except TypeError:
         raise VarpriorError(f"Data, column {name}", "Its cells hold lists.", "Put one value in each cell.") from None
-    return text_factor(codes, [_as_text(value) for value in coder])
-
-
-def _as_text(value: object) -> str:
-    if isinstance(value, float | np.floating):
-        return "" if math.isnan(value) else exact(float(value))
-    if isinstance(value, bool | np.bool_):
-        return str(int(value))
-    return "" if value is None else str(value)
+    return text_factor(codes, [as_text(value) for value in coder])

@@ -1,85 +1,47 @@
-"""Finds the table in a text file: its separator and its header, below any title."""
+"""Finds the table in a sheet: its header, below any title."""
 
-import csv
-import io
 import itertools
-import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from varprior.errors import VarpriorError
 from varprior.files.cells import MISSING_TEXT, decimal_marks
-
-if TYPE_CHECKING:
-    from _csv import Reader
-
-# In order of preference: a comma or a space inside a cell is likelier than a tab or a semicolon.
-SEPARATORS = ("\t", ";", "|", ",", " ")
-_SAMPLE_ROWS = 200
-_SAMPLE_CHARACTERS = 2**20
-_EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*$')
+from varprior.files.sheets import Record, Sheet
 
 
 @dataclass(frozen=True)
 class Layout:
-    """`skip` counts the records up to and including the header. `sample` holds the first rows."""
+    """`line` is the header's. `sample` holds the first rows below it."""
 
-    separator: str
-    skip: int
+    line: int
     names: list[str]
     sample: list[list[str]]
 
-    @property
-    def decimal_mark(self) -> str | None:
-        marks = (decimal_marks(cell) for row in self.sample for cell in row)
-        shown = {mark for found in marks if len(found) == 1 for mark in found}
-        if len(shown) == 1:
-            return shown.pop()
-        return "." if self.separator == "," and not shown else None
 
-
-def records(text: str, separator: str) -> "Reader":
-    lines: Iterator[str] = io.StringIO(text, newline="")
-    if separator == " ":
-        lines = (line.strip(" \r\n") + "\n" for line in lines)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
-
-
-def find_layout(text: str) -> Layout | None:
-    """None if there is no table at all."""
-    head = text[:_SAMPLE_CHARACTERS]
-    hint = _EXCEL_HINT.match(head.partition("\n")[0])
-    samples = {separator: _sample(head, separator) for separator in (hint.groups() if hint else SEPARATORS)}
-    scores = {separator: _regularity(rows) for separator, rows in samples.items()}
-    best = max(scores.values())
-    separator = next(s for s, score in scores.items() if score >= 0.75 * best) if best > 0.5 or hint else ","
-    rows = samples[separator][1 if hint else 0 :]
+def find_layout(sheet: Sheet, header: int | None) -> Layout:
+    rows = sheet.sample
+    if header is not None:
+        rows = list(itertools.islice(itertools.dropwhile(lambda row: row[0] < header, sheet.filled()), len(rows)))
     if not rows:
-        return None
-    width = _usual_width([cells for _, cells in rows])
-    position = next((i for i in range(len(rows)) if _is_header([c for _, c in rows[i:]], width)), 0)
-    index, names = rows[position]
-    body = [cells for _, cells in rows[position + 1 :]]
-    if _has_unnamed_row_names(names, body):
-        names = ["", *names]
-    return Layout(separator, index + 1, names, body)
+        cause = "It is empty." if header is None else f"It has nothing from {sheet.line_word} {header} on."
+        raise VarpriorError(sheet.place, cause, "Give it one header row, and one row per observation.")
+    table = [cells for _, cells in rows]
+    width = _usual_width(table)
+    position = 0 if header else next((i for i in range(len(rows)) if _is_header(table[i:], width)), 0)
+    (line, names), body = rows[position], table[position + 1 :]
+    return Layout(line, ["", *names] if _has_unnamed_row_names(names, body) else names, body)
 
 
-def _sample(head: str, separator: str) -> list[tuple[int, list[str]]]:
-    rows = []
-    try:
-        for index, cells in enumerate(records(head, separator)):
-            if any(tidy := [cell.strip() for cell in cells]):
-                rows.append((index, tidy))
-            if len(rows) == _SAMPLE_ROWS:
-                break
-    except csv.Error:  # reading in full reports it, with its line
-        pass
-    return rows
+def decimal_mark(rows: list[list[str]], separator: str | None) -> str | None:
+    """The mark that the cells or the separator show, if they do."""
+    marks = (decimal_marks(cell) for row in rows for cell in row[:50])
+    shown = {mark for found in marks if len(found) == 1 for mark in found}
+    if len(shown) == 1:
+        return shown.pop()
+    return "." if separator in (",", None) and not shown else None
 
 
-def _regularity(rows: list[tuple[int, list[str]]]) -> float:
+def regularity(rows: list[Record]) -> float:
     """The fraction of rows that split into several cells, where most of them split alike."""
     widths = [len(cells) for _, cells in rows if len(cells) > 1]
     if not widths:

@@ -1,20 +1,22 @@
 """Saved priors: turns a joint prior into JSON, and JSON back into one."""
 
-import hashlib
 import json
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import cast
 
 import msgspec
 
-from varprior.errors import DataChangedError, VarpriorError
+from varprior.errors import VarpriorError
 from varprior.families import AnyShare, AnyTotal, PCShare, TotalPrior
 from varprior.files.disk import read_bytes, write_bytes
+from varprior.files.reopening import Reopened, reopen
 from varprior.files.schema import (
     FORMAT_VERSION,
     Computed,
-    SavedData,
+    SavedCorrelation,
+    SavedFile,
     SavedNode,
     SavedPrior,
     SavedShares,
@@ -22,11 +24,11 @@ from varprior.files.schema import (
     SavedTotal,
 )
 from varprior.files.tables import open_table
+from varprior.model.balanced import BalancedTable
 from varprior.model.likelihood import make_model
-from varprior.model.spec import Spec, default_total
-from varprior.model.table import Source, Table
+from varprior.model.spec import DEFAULT_CORRELATION, Spec, default_total
 from varprior.model.tree import DEFAULT_SPLIT, Forest, Node
-from varprior.prior.evidence import Evidence, contrast
+from varprior.prior.evidence import contrast
 from varprior.prior.joint import JointPrior
 
 MAX_BYTES = 2**24
@@ -48,31 +50,34 @@ def is_table(path: Path) -> bool:
 
 
 def save(joint: JointPrior, path: Path) -> None:
-    source = joint.evidence.source
-    if source is not None and path.resolve() == source.path.resolve():
-        raise VarpriorError(f"File {path}", "That is the data file.", "Save the prior under another name.")
+    if any(path.resolve() == source.path.resolve() for source in joint.evidence.sources()):
+        raise VarpriorError(f"File {path}", "That is a data file of this prior.", "Save it under another name.")
     write_bytes(path, encode(joint, path.resolve().parent))
 
 
 def encode(joint: JointPrior, folder: Path) -> bytes:
-    spec, source = joint.spec, joint.evidence.source
+    spec, inputs = joint.spec, joint.evidence.inputs
+    blocks, source = spec.model.formula.blocks, inputs.source
     saved = SavedPrior(
-        "varprior",
-        FORMAT_VERSION,
-        spec.model.formula.text,
-        spec.model.likelihood.name,
-        SavedData(_relative(source.path, folder), source.sha256) if source else None,
-        spec.scale,
-        tuple(_save_node(spec, root) for root in spec.forest.roots),
-        dict(spec.coefficients),
-        Computed(joint.evidence.summary, tuple(_spectra(joint))),
+        format="varprior",
+        version=FORMAT_VERSION,
+        formula=spec.model.formula.text,
+        family=spec.model.likelihood.name,
+        data=SavedFile(_relative(source.path, folder), source.sha256, inputs.options) if source else None,
+        design=inputs.table.design if isinstance(inputs.table, BalancedTable) else None,
+        files={name: SavedFile(_relative(s.path, folder), s.sha256) for name, s in joint.evidence.attached().items()},
+        outcome_scale=spec.scale,
+        trees=tuple(_save_node(spec, root) for root in spec.forest.roots),
+        coefficients=dict(spec.coefficients),
+        correlations={b: SavedCorrelation(spec.correlation_prior(b), b not in dict(spec.correlations)) for b in blocks},
+        computed=Computed(joint.evidence.summary, tuple(_spectra(joint))),
         checksum="",
     )
-    signed = msgspec.structs.replace(saved, checksum=_checksum(saved))
+    signed = msgspec.structs.replace(saved, checksum=saved.expected_checksum())
     return msgspec.json.format(msgspec.json.encode(signed), indent=2) + b"\n"
 
 
-def load(path: Path, data: object = None) -> tuple[JointPrior, tuple[str, ...]]:
+def load(path: Path, data: object = None, objects: Mapping[str, object] | None = None) -> Reopened:
     """The prior, and what the user should be told. `data` replaces the saved reference; False means none."""
     content = read_bytes(path, MAX_BYTES)
     table = None if data is None or data is False else open_table(data)
@@ -81,11 +86,10 @@ def load(path: Path, data: object = None) -> tuple[JointPrior, tuple[str, ...]]:
         model = make_model(saved.formula, saved.family)
         default = default_total(model, saved.outcome_scale)
         forest = Forest(tuple(_load_node(root, default) for root in saved.trees))
-        spec = Spec(model, forest, saved.outcome_scale, tuple(saved.coefficients.items()))
-        source = Source(path.resolve().parent / saved.data.path, saved.data.sha256) if saved.data else None
-        if data is None and source is not None:
-            table = _open_if_there(source.path)
-        return _rebuild(saved, spec, source, table)
+        unchosen = SavedCorrelation(DEFAULT_CORRELATION, True)
+        correlations = tuple((name, c.prior) for name, c in sorted(saved.correlations.items()) if c != unchosen)
+        spec = Spec(model, forest, saved.outcome_scale, tuple(saved.coefficients.items()), correlations)
+        return reopen(saved, spec, path.resolve().parent, table, objects, with_data=data is not False)
     except VarpriorError as error:
         raise error.within(f"File {path.name}") from None
     except RecursionError:
@@ -107,49 +111,6 @@ def _decode(content: bytes) -> SavedPrior:
     except (msgspec.DecodeError, UnicodeDecodeError) as problem:
         cause = f"This is not complete JSON ({problem})."
         raise VarpriorError("Contents", cause, f"Check that it is a saved prior. {_RESTORE}") from None
-
-
-def _open_if_there(path: Path) -> Table | None:
-    try:
-        return open_table(path)
-    except VarpriorError:
-        return None
-
-
-def _rebuild(
-    saved: SavedPrior, spec: Spec, source: Source | None, table: Table | None
-) -> tuple[JointPrior, tuple[str, ...]]:
-    intact = saved.checksum == _checksum(saved)
-    same_data = table is not None and table.source and source and table.source.sha256 == source.sha256
-    if intact and (table is None or same_data):
-        spectra = {
-            (tuple(sorted(s.first.items())), tuple(sorted(s.second.items()))): s.spectrum
-            for s in saved.computed.spectra
-        }
-        joint = JointPrior(spec, Evidence(spec.model, table, saved.computed.design, spectra, source))
-        if table is not None or source is None:
-            return joint, ()
-        return joint, (f"Opened without its data ({source.path.name}), from what the file remembers of them.",)
-    if table is None:
-        cause = "It does not match the formula and the spectra, and there are no data to compute them again."
-        raise VarpriorError("Checksum", cause, "Open it with its data, or go back to an earlier copy.")
-    try:
-        joint = JointPrior(spec, Evidence(spec.model, table))
-    except VarpriorError as error:
-        if not intact:
-            raise
-        cause = f"They have changed since the prior was saved, and no longer fit it. {error.place}: {error.cause}"
-        raise DataChangedError("Data", cause, "Restore the data, or open the prior without them.") from None
-    if not intact:
-        return joint, ("The file was edited by hand, so the prior was recomputed from the data.",)
-    if source is None or table.source is None:
-        return joint, ()
-    return joint, (f"{table.source.path.name} has changed since the prior was saved, so it was recomputed.",)
-
-
-def _checksum(saved: SavedPrior) -> str:
-    inputs = (saved.formula, saved.family, saved.data and saved.data.sha256, saved.computed)
-    return hashlib.sha256(msgspec.json.encode(inputs, order="sorted")).hexdigest()
 
 
 def _relative(path: Path, folder: Path) -> str:

@@ -1,12 +1,15 @@
 """The shape of a saved prior. The published JSON Schema is generated from these types."""
 
+import hashlib
 from typing import Any, Final, Literal
 
 import msgspec
 
-from varprior.families import AnyShare, AnyTotal, Normal
+from varprior.families import LKJ, AnyShare, AnyTotal, Normal
+from varprior.model.balanced import Balanced
 from varprior.model.design import DesignSummary
 from varprior.model.spec import OutcomeScale
+from varprior.model.table import ReadOptions
 from varprior.prior.spectrum import Spectrum
 
 FORMAT_VERSION: Final = 1
@@ -26,6 +29,11 @@ class SavedTotal(_Entry, frozen=True):
     default: bool = False
 
 
+class SavedCorrelation(_Entry, frozen=True):
+    prior: LKJ
+    default: bool = False
+
+
 class SavedNode(_Entry, frozen=True):
     """A component of the formula, or a split with children."""
 
@@ -37,11 +45,12 @@ class SavedNode(_Entry, frozen=True):
     children: tuple["SavedNode", ...] = ()
 
 
-class SavedData(_Entry, frozen=True):
+class SavedFile(_Entry, frozen=True):
     """The path is relative to the saved file."""
 
     path: str
     sha256: str
+    options: ReadOptions = ReadOptions()
 
 
 class SavedSpectrum(_Entry, frozen=True):
@@ -59,19 +68,28 @@ class Computed(_Entry, frozen=True):
     spectra: tuple[SavedSpectrum, ...]
 
 
-class SavedPrior(_Entry, frozen=True):
-    """`checksum` ties `computed` to the formula, the family and the data that it came from."""
+class SavedPrior(_Entry, frozen=True, kw_only=True):
+    """`checksum` ties `computed` to the formula, the family and the files that it came from."""
 
     format: Literal["varprior"]
     version: Literal[1]
     formula: str
     family: str
-    data: SavedData | None
+    data: SavedFile | None
+    design: Balanced | None = None
+    files: dict[str, SavedFile] = {}
     outcome_scale: OutcomeScale
     trees: tuple[SavedNode, ...]
     coefficients: dict[str, Normal]
+    correlations: dict[str, SavedCorrelation] = {}
     computed: Computed
     checksum: str
+
+    def expected_checksum(self) -> str:
+        data = self.data and (self.data.sha256, self.data.options)
+        files = {name: file.sha256 for name, file in self.files.items()}
+        inputs = self.formula, self.family, data, self.design, files, self.computed
+        return hashlib.sha256(msgspec.json.encode(inputs, order="sorted")).hexdigest()
 
 
 def json_schema() -> dict[str, Any]:

@@ -1,21 +1,66 @@
 """Opens whatever the user gives as data."""
 
+import functools
 import os
 from collections.abc import Mapping
 
+import msgspec
+
 from varprior.errors import VarpriorError
-from varprior.files.delimited import DelimitedTable
-from varprior.files.disk import as_path
+from varprior.files.disk import PathLike, as_path, read_source
 from varprior.files.frames import FrameTable
-from varprior.model.table import Table
+from varprior.files.layout import regularity
+from varprior.files.r_objects import R_ENDINGS, read_r
+from varprior.files.sheet_table import SheetTable
+from varprior.files.sheets import SPREADSHEET_ENDINGS, Spreadsheet, TextSheet
+from varprior.model.balanced import Balanced, BalancedTable
+from varprior.model.table import ReadOptions, Table
+
+
+def read_table(
+    path: PathLike,
+    *,
+    separator: str | None = None,
+    decimal: str | None = None,
+    header: int | None = None,
+    object: str | None = None,
+) -> Table:
+    """A data file, with whatever cannot be told from the file itself.
+
+    `header` is the header's line number, and `object` names a sheet or an R object.
+    """
+    file, options = as_path(path), ReadOptions(separator, decimal, header, object)
+    content, source = read_source(file)
+    place, ending = f"Data file {file.name}", file.suffix.lower()
+    table: Table
+    if ending in R_ENDINGS:
+        table = FrameTable(functools.partial(read_r, content, place, object, "data frame", is_frame), source)
+    elif ending in SPREADSHEET_ENDINGS:
+        table = SheetTable(functools.partial(Spreadsheet, content, place, object), source)
+    else:
+        table = SheetTable(functools.partial(TextSheet, content, place, separator, regularity), source)
+    table.options = options
+    return table
+
+
+def reread(path: PathLike, options: ReadOptions) -> Table:
+    return read_table(path, **msgspec.structs.asdict(options))
+
+
+def is_frame(value: object) -> bool:
+    return hasattr(value, "columns") and hasattr(value, "shape")
 
 
 def open_table(data: object) -> Table:
     if isinstance(data, Table):
         return data
+    if isinstance(data, Balanced):
+        return BalancedTable(data)
     if isinstance(data, str | os.PathLike):
-        return DelimitedTable(as_path(data))
-    if isinstance(data, Mapping) or hasattr(data, "columns"):
-        return FrameTable(data)
+        return read_table(data)
+    if isinstance(data, Mapping) or is_frame(data):
+        return FrameTable(lambda: data)
     cause = f"A {type(data).__name__} is not a table."
-    raise VarpriorError("Data", cause, "Give the path of a CSV file, a DataFrame or a dict of columns.")
+    raise VarpriorError(
+        "Data", cause, "Give the path of a data file, a DataFrame, a dict of columns or a Balanced design."
+    )

@@ -1,39 +1,50 @@
 """Tables whose cells are text, and the reading of numbers from them."""
 
-from abc import abstractmethod
+import contextlib
 
 import numpy as np
 
-from varprior.errors import VarpriorError
-from varprior.files.cells import first_non_number, to_numbers
+from varprior.errors import AmbiguityError, NotNumberError
+from varprior.files.cells import decimal_marks, first_non_number, to_days_or_flags, to_numbers
 from varprior.model.table import Factor, Table
 from varprior.numeric import Array
+
+DECIMAL_CHOICES = {'","': "A comma is the decimal mark", '"."': "A point is the decimal mark"}
 
 
 class TextTable(Table):
     @property
-    @abstractmethod
     def decimal_mark(self) -> str | None:
-        """The table's own, where other cells or the separator show it."""
+        """The table's own, where the user, other cells or the separator show it."""
+        return None
 
     def numbers(self, name: str) -> Array:
         factor = self.factor(name)
+        return np.append(self._read(name, factor), np.nan)[factor.codes]
+
+    def _read(self, name: str, factor: Factor) -> Array:
         cells = factor.labels.tolist()
+        # Most columns are plain, and one look at all their text is much quicker than one per cell.
+        if self.decimal_mark != "," and not "".join(cells).strip("0123456789.eE+-"):
+            with contextlib.suppress(ValueError):
+                return np.array(cells, dtype=float)
         failures = {mark: first_non_number(cells, mark) for mark in ".,"}
         readings = {mark: to_numbers(cells, mark) for mark, failure in failures.items() if failure is None}
         if not readings:
+            if (values := to_days_or_flags(cells)) is not None:
+                return values
             culprit = max(failure or 0 for failure in failures.values())
-            raise self._cell_error(name, factor, culprit, "is not a number.", "Correct it, or leave it empty.")
-        if len(readings) == 2 and (differ := readings["."] != readings[","]).any():
-            if self.decimal_mark is None and any("," in cell for cell in cells):
-                cause = "could have a decimal comma or a thousands separator."
-                remedy = "Save the column with a decimal point and no thousands separator."
-                raise self._cell_error(name, factor, int(differ.argmax()), cause, remedy)
-            values = readings[self.decimal_mark or "."]
-        else:
-            values = next(iter(readings.values()))
-        return np.append(values, np.nan)[factor.codes]
+            cause = f"'{cells[culprit]:.60}' is not a number."
+            error = NotNumberError(self._cell(name, factor, culprit), cause, "Correct it, or leave it empty.")
+            error.is_all_text = not any(map(decimal_marks, cells))
+            raise error
+        if len(readings) == 1 or not (differ := readings["."] != readings[","]).any():
+            return next(iter(readings.values()))
+        if self.decimal_mark is None:
+            level = int(differ.argmax())
+            cause = f"'{cells[level]}' could have a decimal comma or a thousands separator."
+            raise AmbiguityError(self._cell(name, factor, level), cause, "decimal", DECIMAL_CHOICES)
+        return readings[self.decimal_mark]
 
-    def _cell_error(self, name: str, factor: Factor, level: int, cause: str, remedy: str) -> VarpriorError:
-        where = self.locate(int((factor.codes == level).argmax()))
-        return VarpriorError(f"{self.place}, {where}, column {name}", f"'{factor.labels[level]:.60}' {cause}", remedy)
+    def _cell(self, name: str, factor: Factor, level: int) -> str:
+        return f"{self.place}, {self.locate(int((factor.codes == level).argmax()))}, column {name}"

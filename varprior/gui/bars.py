@@ -48,7 +48,7 @@ class Banner(QFrame):
 class ProgressStrip(QWidget):
     """Appears while a runner is at work."""
 
-    def __init__(self, runner: Runner, cancel: Callable[[], object]) -> None:
+    def __init__(self, cancel: Callable[[], object], *runners: Runner) -> None:
         super().__init__()
         self.activity = label(role="muted")
         bar = QProgressBar(minimum=0, maximum=0, textVisible=False)
@@ -59,9 +59,11 @@ class ProgressStrip(QWidget):
         policy.setRetainSizeWhenHidden(True)
         self.setSizePolicy(policy)
         self.hide()
-        runner.activity_changed.connect(self._show_activity)
+        self._runners = runners
+        for runner in runners:
+            runner.activity_changed.connect(self._show_activity)
 
     def _show_activity(self, activity: str) -> None:
         if activity:
             self.activity.setText(f"{activity[:60]}…")
-        self.setVisible(bool(activity))
+        self.setVisible(any(runner.busy for runner in self._runners))

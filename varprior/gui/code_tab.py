@@ -10,6 +10,7 @@ from varprior import export
 from varprior.gui import theme
 from varprior.gui.document import Document
 from varprior.gui.widgets import button, column, row
+from varprior.prior.describe import PENDING
 
 _KEYWORDS = re.compile(
     r"\b(functions|transformed|data|parameters|model|generated|quantities|real|int|vector|simplex|array|matrix"
@@ -59,7 +60,7 @@ class CodeTab(QWidget):
         if self.isVisible() and self._shown is not self._document.joint:
             self._shown = self._document.joint
             position = self.text.verticalScrollBar().value()
-            self.text.setPlainText(self.code())
+            self.text.setPlainText(f"// {PENDING}" if self._document.joint.pending else self.code())
             self.text.verticalScrollBar().setValue(position)
 
     def showEvent(self, event: QShowEvent) -> None:

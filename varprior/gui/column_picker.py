@@ -1,11 +1,12 @@
 """A preview of the table, with a choice of role at the top of each column."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QAbstractItemView, QTableWidget, QTableWidgetItem
 
 from varprior.gui.widgets import Choice
 from varprior.model.roles import UNUSED, Role
-from varprior.model.table import Table
 from varprior.plots.quantities import shorten
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 50, 100
@@ -16,6 +17,7 @@ _ROLES = {
     "Fixed effect": Role("fixed"),
     "Fixed: categories": Role("factor"),
     "Number of trials": Role("trials"),
+    "Standard error": Role("se"),
     "Exposure (offset)": Role("exposure"),
 }
 
@@ -23,9 +25,10 @@ _ROLES = {
 class ColumnPicker(QTableWidget):
     picked = Signal(str, object)  # a column and its Role
 
-    def __init__(self, table: Table) -> None:
-        names, cells = list(table.names[:PREVIEW_COLUMNS]), table.preview(PREVIEW_ROWS, PREVIEW_COLUMNS)
-        super().__init__(len(cells) + 1, len(names))
+    def __init__(self) -> None:
+        super().__init__()
+        self.choices: dict[str, Choice] = {}
+        self._offered: dict[str, list[Role]] = {}
         self.setAccessibleName("Preview of the data")
         self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
@@ -34,17 +37,22 @@ class ColumnPicker(QTableWidget):
         self.setTabKeyNavigation(False)
         self.setAlternatingRowColors(True)
         self.setShowGrid(False)
-        self.setHorizontalHeaderLabels([shorten(name, 40) for name in names])
-        self.setVerticalHeaderLabels(["Role", *map(str, range(1, len(cells) + 1))])
         self.horizontalHeader().setDefaultSectionSize(self.fontMetrics().horizontalAdvance("Exposure (offset)") + 44)
         self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().lineSpacing() + 6)
+
+    def show_table(self, names: Sequence[str], cells: list[list[str]]) -> None:
+        names = names[:PREVIEW_COLUMNS]
+        self.setRowCount(0)
+        self.setRowCount(len(cells) + 1)
+        self.setColumnCount(len(names))
+        self.setHorizontalHeaderLabels([shorten(name, 40) for name in names])
+        self.setVerticalHeaderLabels(["Role", *map(str, range(1, len(cells) + 1))])
         self.setRowHeight(0, self.fontMetrics().lineSpacing() + 14)
         for i, row in enumerate(cells, start=1):
             for j, cell in enumerate(row):
                 self.setItem(i, j, QTableWidgetItem(cell[:100]))
         self.choices = {name: self._add_choice(j, name) for j, name in enumerate(names) if name}
-        self._offered: dict[str, list[Role]] = {}
         self.show_roles({})
 
     def show_roles(self, roles: dict[str, Role], mentioned: frozenset[str] = frozenset()) -> None:

@@ -1,27 +1,24 @@
-"""Keeps the document in step with its data: editing the model, and finding or re-reading the table."""
+"""Keeps the document in step with its files: editing the model, and finding or re-reading the data."""
 
+import functools
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
+from varprior.files.disk import sha256, stamp
+from varprior.files.tables import reread
 from varprior.gui import prompts
 from varprior.gui.bars import Banner
 from varprior.gui.document import Document
-from varprior.gui.model_dialog import CheckedModel
+from varprior.gui.model_dialog import CheckedModel, ModelDialog
 from varprior.gui.session import Session
 from varprior.model.edits import Edit, change_model
 from varprior.model.spec import Spec
-from varprior.model.table import Table
-from varprior.prior.evidence import Evidence
-
-
-def _stamp(path: Path) -> tuple[int, int] | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size
+from varprior.model.table import ReadOptions, Table
+from varprior.prior.evidence import Evidence, Inputs
+from varprior.wording import listing
 
 
 class DataLink(QObject):
@@ -31,44 +28,56 @@ class DataLink(QObject):
         self._session = session
         self._document = document
         self._banner = banner
-        source = document.joint.evidence.source
-        self._seen = source and _stamp(source.path)
+        self._seen = {source.path: stamp(source.path) for source in document.joint.evidence.sources()}
 
-    def edit_model(self) -> None:
-        table = self._document.joint.evidence.table
-        if table is None:
+    def edit_model(self) -> ModelDialog | None:
+        inputs = self._document.joint.evidence.inputs
+        if inputs.table is None:
             self._banner.tell("Changing the model needs the data.", {"Locate data…": self.locate})
-        else:
-            self._session.ask_for_model(table, self._document.spec, self._change_model)
+            return None
+        return self._session.ask_for_model(inputs, self._document.spec, self._change_model)
+
+    def add_component(self) -> None:
+        if dialog := self.edit_model():
+            dialog.add_component(then_apply=True)
 
     def locate(self) -> None:
         if path := prompts.file_to_open(self._window, "Use another data file", prompts.TABLES):
-            self._session.read_table(path, self._use)
+            old = self._document.joint.evidence.inputs
+            options = old.options if old.source and old.source.path.suffix == path.suffix else ReadOptions()
+            self._recompute(lambda: reread(path, options), f"The prior was recomputed from {path.name}.", [path.parent])
 
     def check_for_changes(self) -> None:
         evidence = self._document.joint.evidence
-        source = evidence.source
-        if source is None or evidence.table is None or (stamp := _stamp(source.path)) == self._seen:
+        table, before = evidence.inputs.table, self._seen
+        self._seen = {source.path: stamp(source.path) for source in evidence.sources()}
+        touched = [source for source in evidence.sources() if self._seen[source.path] != before.get(source.path, ())]
+        if table is None or not touched:
             return
-        self._seen = stamp
-        if stamp is None:
-            text = f"{source.path.name} has been moved or deleted. The prior still uses the rows that were read."
+        if gone := [source.path.name for source in touched if self._seen[source.path] is None]:
+            text = f"Moved or deleted: {listing(gone)}. The prior still uses what was read before."
             self._banner.tell(text, {"Locate data…": self.locate})
-        else:
-            self._session.read_table(source.path, self._use)
-
-    def _use(self, table: Table) -> None:
-        document, old = self._document, self._document.joint.evidence
-        if table.source is None or (table.source == old.source and old.table is not None):
             return
-        self._seen = _stamp(table.source.path)
-        same = old.source is not None and old.source.sha256 == table.source.sha256
-        told = "holds the same data as before." if same else "has other contents, so the prior was recomputed."
-        document.reshape(
-            f"Read {table.source.path.name}",
+
+        def act_on(changed: list[str]) -> None:
+            if changed:
+                again = functools.partial(reread, table.source.path, table.options) if table.source else lambda: table
+                self._recompute(again, f"{listing(changed)} changed, so the prior was recomputed.", [])
+
+        self._session.runner.submit(
+            "Checking the data",
+            lambda: [source.path.name for source in touched if sha256(source.path) != source.sha256],
+            act_on,
+            self._banner.complain,
+        )
+
+    def _recompute(self, table: Callable[[], Table], remark: str, folders: list[Path]) -> None:
+        files = self._document.joint.evidence.inputs.files.reopened(folders)
+        self._document.reshape(
+            "Read the data",
             lambda spec: Edit(spec, spec.forest.roots[0].name),
-            lambda spec: Evidence(spec.model, table),
-            f"{table.source.path.name} {told}",
+            lambda spec: Evidence(spec.model, Inputs.of(table(), files)),
+            remark,
         )
 
     def _change_model(self, checked: CheckedModel) -> None:

@@ -26,6 +26,7 @@ _LOWEST, _HIGHEST = 135, 300
 
 class DensityView(PlotView):
     margins = 16, 46, 16, 24
+    titles = 1
 
     def __init__(self, document: Document, quantity: Quantity) -> None:
         super().__init__(document)
@@ -39,6 +40,10 @@ class DensityView(PlotView):
         selection, name = self._document.selection, self.quantity.node
         parent = self._document.spec.forest.parent(name)
         return name in selection or bool(self.quantity.kind == SHARES and parent and parent.name in selection)
+
+    @property
+    def is_pending(self) -> bool:
+        return self.quantity.is_pending(self._document.joint)
 
     def _create(self, axes: Axes) -> tuple[Sequence[Artist], Sequence[Text]]:
         self.plot = DensityPlot(axes)

@@ -2,18 +2,25 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import cast
+from weakref import WeakKeyDictionary
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from varprior.errors import VarpriorError
+from varprior.examples import resource
+from varprior.families import LKJ
 from varprior.gui.jobs import Runner
 from varprior.gui.widgets import menu_text
-from varprior.model.edits import Edit, set_fields
+from varprior.model.edits import Edit, set_correlation, set_fields
 from varprior.model.spec import Spec
 from varprior.prior.evidence import Evidence
 from varprior.prior.joint import JointPrior, settle
 from varprior.wording import listing
+
+# Splits that are pending start to catch up once a slider has rested this long.
+_PAUSE_MS = 250
 
 
 class _Change(QUndoCommand):
@@ -52,7 +59,7 @@ class Document(QObject):
     refused = Signal(object)  # a VarpriorError from a change of shape
     remarked = Signal(str)  # what a change did beyond what was asked
 
-    def __init__(self, joint: JointPrior, runner: Runner, parent: QObject) -> None:
+    def __init__(self, joint: JointPrior, runner: Runner, background: Runner, parent: QObject) -> None:
         super().__init__(parent)
         self.joint = joint
         self.pinned: JointPrior | None = None
@@ -63,10 +70,22 @@ class Document(QObject):
         self.title = "Untitled"
         self.history = QUndoStack(self)
         self.runner = runner
+        self._background = background
+        self._caught_up: WeakKeyDictionary[JointPrior, JointPrior] = WeakKeyDictionary()
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self._pause.timeout.connect(self.catch_up)
 
     @property
     def spec(self) -> Spec:
         return self.joint.spec
+
+    @property
+    def folder(self) -> Path | None:
+        """Where its files belong: with the saved prior, or else with the user's data."""
+        source = self.joint.evidence.inputs.source
+        if self.path is None and source is not None and not source.path.is_relative_to(resource("examples")):
+            return source.path.parent
+        return self.path and self.path.parent
 
     @property
     def modified(self) -> bool:
@@ -89,7 +108,8 @@ class Document(QObject):
     def undo(self) -> None:
         """Takes back the change that is still being computed, if there is one."""
         if self.runner.busy:
-            self.cancel()
+            self.runner.cancel()
+            self.changed.emit()
         else:
             self.history.undo()
 
@@ -99,7 +119,32 @@ class Document(QObject):
 
     def cancel(self) -> None:
         self.runner.cancel()
-        self.changed.emit()
+        self._show(self._put_back(self.joint))
+
+    def catch_up(self) -> None:
+        """Computes the pending splits in the background."""
+        stale = self.joint
+        if not stale.pending or self._background.busy:
+            return
+
+        def done(joint: JointPrior) -> None:
+            self._caught_up[stale] = joint
+            self._show(joint)
+
+        def failed(error: VarpriorError) -> None:
+            done(self._put_back(stale))
+            self.refused.emit(
+                VarpriorError(error.place, error.cause, f"The change below it was taken back. {error.remedy}")
+            )
+
+        self._background.submit("Catching up", lambda: JointPrior(stale.spec, stale.evidence), done, failed)
+
+    def _put_back(self, joint: JointPrior) -> JointPrior:
+        """With the priors on shares that it had before anything was pending."""
+        if joint.basis is None:
+            return joint
+        priors = {split.name: split.split for split in joint.basis.spec.forest.splits}
+        return JointPrior(set_fields(joint.spec, split=priors), joint.evidence)
 
     def assign(
         self,
@@ -110,11 +155,18 @@ class Document(QObject):
         failed: Callable[[VarpriorError], object],
         gesture: object = None,
     ) -> None:
-        """Sets a node's `split`, `total` or `note` to what `value` makes of the prior when its turn comes."""
+        """Sets a node's `split`, `total` or `note`, or a block's `correlation`.
+
+        `value` makes it from the prior as that stands when this change has its turn.
+        """
 
         def work() -> JointPrior:
             joint = self.joint
-            return JointPrior(set_fields(joint.spec, **{field: {name: value(joint)}}), joint.evidence)
+            if field == "correlation":
+                spec = set_correlation(joint.spec, name, cast(LKJ | None, value(joint)))
+            else:
+                spec = set_fields(joint.spec, **{field: {name: value(joint)}})
+            return JointPrior(spec, joint.evidence, earlier=joint)
 
         self.runner.submit(text, work, lambda joint: self._push(text, joint, gesture), failed, gesture)
 
@@ -150,7 +202,9 @@ class Document(QObject):
             self.history.push(_Change(text, self._show, self.joint, joint, gesture))
 
     def _show(self, joint: JointPrior) -> None:
-        self.joint = joint
+        joint = self.joint = self._caught_up.get(joint, joint)
+        self._background.cancel()
+        (self._pause.start if joint.pending else self._pause.stop)()
         nodes = joint.spec.forest.nodes
         kept = tuple(name for name in self.selection if name in nodes)
         self.selection = kept or ((next(iter(nodes)),) if self.selection else ())

@@ -4,7 +4,9 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QScrollArea
 
+from varprior.gui.correlation_form import CorrelationForm
 from varprior.gui.document import Document
+from varprior.gui.facts_card import FactsCard
 from varprior.gui.share_form import ShareForm
 from varprior.gui.total_form import TotalForm
 from varprior.gui.tree_actions import TreeActions
@@ -47,6 +49,8 @@ class Inspector(QScrollArea):
         self.subtitle = label(role="muted", wrap=True)
         self.division, self.portion = ShareForm(document), ShareForm(document)
         self.total = TotalForm(document)
+        self.correlation = CorrelationForm(document)
+        self.facts = FactsCard(document)
         self.implied = label(wrap=True)
         self.merge = button("Merge into a new split", actions.merge.trigger, role="primary")
         self.detach = button("Give it an independent prior", actions.detach.trigger)
@@ -59,8 +63,8 @@ class Inspector(QScrollArea):
         self.note.setFixedHeight(4 * self.fontMetrics().lineSpacing())
         self.note.textChanged.connect(self._note_typed)
         self._why = panel(column(label("Why", "heading"), self.note, spacing=3))
-        forms = (self.division, self.total, self.portion)
-        rest = (self.implied, self.merge, self.detach, self.attach, self._why, None)
+        self._forms = forms = (self.division, self.total, self.portion, self.correlation)
+        rest = (self.implied, self.facts, self.merge, self.detach, self.attach, self._why, None)
         self.setWidget(
             panel(column(column(self.title, self.subtitle, spacing=0), *forms, *rest, margins=(12, 8), spacing=8))
         )
@@ -69,7 +73,7 @@ class Inspector(QScrollArea):
 
     def commit(self) -> None:
         """Applies a number that has been typed but not yet entered."""
-        for form in (self.division, self.total, self.portion):
+        for form in self._forms:
             for slider in form.sliders:
                 slider.commit()
 
@@ -80,12 +84,15 @@ class Inspector(QScrollArea):
         if (name := node.name if node else None) != self._node:
             self._node, self._typing = name, object()
             self.verticalScrollBar().setValue(0)
+        component = self._document.spec.model.formula.component(node.component or "") if node else None
         is_leaf = bool(node and not node.children)
         for widget, visible in (
             (self.division, node and node.children),
             (self.total, node and not parent),
             (self.portion, parent),
             (self.implied, parent and is_leaf and self._document.joint.proper),
+            (self.correlation, component and component.block),
+            (self.facts, node and describe.facts(self._document.joint, node)),
             (self.merge, len(selection) > 1),
             (self.detach, parent and is_leaf),
             (self.attach, node and not parent and self._can_attach()),
@@ -97,6 +104,9 @@ class Inspector(QScrollArea):
             self.subtitle.setText(listing(selection, most=12) if selection else _NOTHING_SELECTED)
         else:
             self._show_node(node, parent)
+            self.facts.show_node(node)
+            if component and component.block:
+                self.correlation.show_block(component.block)
 
     def _show_node(self, node: Node, parent: Node | None) -> None:
         joint = self._document.joint

@@ -1,8 +1,9 @@
 """Runs work off the window's thread, one job at a time, in order."""
 
+import functools
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,6 +14,7 @@ from varprior.progress import Cancelled, reporting_to
 
 # Work that ends within this many seconds is delivered at once, without a flicker of progress.
 _PATIENCE = 0.05
+_THREAD_NAME = "varprior-job"
 
 
 @dataclass(eq=False)
@@ -26,6 +28,21 @@ class _Job:
     result: Any = None
     error: BaseException | None = None
     finished: threading.Event = field(default_factory=threading.Event)
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+def _abandon(jobs: Iterable[_Job], *_: object) -> None:
+    """After this their threads never touch the runner again, so it can be deleted while they wind down."""
+    for job in jobs:
+        with job.lock:
+            job.cancelled = True
+
+
+def join_cancelled() -> None:
+    """Waits for the threads of cancelled jobs to reach a checkpoint."""
+    for thread in threading.enumerate():
+        if thread.name == _THREAD_NAME:
+            thread.join()
 
 
 class Runner(QObject):
@@ -39,7 +56,8 @@ class Runner(QObject):
         super().__init__(parent)
         self._waiting: deque[_Job] = deque()
         self._current: _Job | None = None
-        self._threads: list[threading.Thread] = []
+        self._live: set[_Job] = set()
+        self.destroyed.connect(functools.partial(_abandon, self._live))
         self._reported.connect(self._report, Qt.ConnectionType.QueuedConnection)
         self._ended.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
@@ -71,26 +89,22 @@ class Runner(QObject):
         """The running job stops at its next checkpoint, and its result is dropped."""
         self._waiting.clear()
         if self._current is not None:
-            self._current.cancelled = True
+            _abandon([self._current])
             self._current = None
             self.activity_changed.emit("")
 
-    def close(self) -> None:
-        self.cancel()
-        for thread in self._threads:
-            thread.join()
-
     def _start_next(self) -> None:
         self._current = self._waiting.popleft()
-        thread = threading.Thread(target=self._run, args=(self._current,), name="varprior-job")
-        self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
-        thread.start()
+        self._live.clear()
+        self._live.add(self._current)
+        threading.Thread(target=self._run, args=(self._current,), name=_THREAD_NAME).start()
 
     def _run(self, job: _Job) -> None:
         def listen(activity: str) -> None:
-            if job.cancelled:
-                raise Cancelled
-            self._reported.emit(job, activity)
+            with job.lock:
+                if job.cancelled:
+                    raise Cancelled
+                self._reported.emit(job, activity)
 
         try:
             with reporting_to(listen):
@@ -98,8 +112,9 @@ class Runner(QObject):
         except Exception as error:
             job.error = error
         job.finished.set()
-        if not job.cancelled:
-            self._ended.emit(job)
+        with job.lock:
+            if not job.cancelled:
+                self._ended.emit(job)
 
     def _report(self, job: _Job, activity: str) -> None:
         if job is self._current:

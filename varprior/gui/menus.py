@@ -70,6 +70,7 @@ def _add_opening(file: QMenu, session: Session) -> None:
             latest.addAction("None yet").setEnabled(False)
 
     _add(file, "&New from Data…", session.new, _KEYS.New)
+    _add(file, "New &without Data…", session.new_design, "Ctrl+Shift+N")
     _add(file, "&Open…", session.browse, _KEYS.Open)
     latest = file.addMenu("Open &Recent")
     latest.aboutToShow.connect(list_recent)
@@ -94,6 +95,7 @@ def _add_edit_menu(menu: QMenu, workspace: Workspace, outputs: Outputs, data: Da
     history.indexChanged.connect(describe)
     describe()
     menu.addSeparator()
+    _add(menu, "&Add Component…", data.add_component, "Ctrl+K")
     _add(menu, "Edit &Model…", data.edit_model, "Ctrl+L")
     _add(menu, "&Copy Stan Code", outputs.copy_code, "Ctrl+Shift+C")
 

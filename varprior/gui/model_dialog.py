@@ -1,28 +1,35 @@
-"""Builds a model for a table, by picking columns or by typing, and checks it as it goes."""
+"""Builds a model for a table or a design, by picking or by typing, and checks it as it goes."""
 
+import contextlib
 from dataclasses import dataclass
+from pathlib import Path
 
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QDialog, QLabel, QLineEdit, QWidget
+from PySide6.QtCore import QEvent, QTimer
+from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
-from varprior.errors import VarpriorError
+from varprior.errors import AmbiguityError, VarpriorError
+from varprior.files.disk import stamp
 from varprior.gui.bars import ProgressStrip
-from varprior.gui.column_picker import PREVIEW_COLUMNS, ColumnPicker
+from varprior.gui.component_dialog import ComponentDialog
 from varprior.gui.formula_edit import FormulaEdit
 from varprior.gui.jobs import Runner
+from varprior.gui.rows_pane import RowsPane
+from varprior.gui.verdict import Verdict
 from varprior.gui.widgets import Choice, button, column, label, row, typed_number
-from varprior.model.expression import parse_sides
-from varprior.model.formula import RESIDUAL
+from varprior.model.balanced import BalancedTable
+from varprior.model.expression import parse_sides, spell
+from varprior.model.formula import parse_formula
 from varprior.model.likelihood import BINOMIAL, GAUSSIAN, LIKELIHOODS, POISSON, Model, make_model
-from varprior.model.roles import Role, read_roles, with_role
+from varprior.model.roles import Role, read_roles, with_option, with_role, with_term
 from varprior.model.spec import OutcomeScale, Spec, choose_scale
+from varprior.model.syntax import unquote
 from varprior.model.table import Table
-from varprior.prior.evidence import Evidence
-from varprior.wording import count, exact, listing
+from varprior.prior import describe
+from varprior.prior.evidence import Evidence, Inputs
+from varprior.wording import exact
 
-_PAUSE_MS = 200
-_GUIDANCE = "Give columns a role at the top of the table, or type a formula as in lme4 or brms."
-_IMPLIED_LIKELIHOOD = {"trials": BINOMIAL, "exposure": POISSON}
+_PAUSE_MS = 250
+_IMPLIED_LIKELIHOOD = {"trials": BINOMIAL, "exposure": POISSON, "se": GAUSSIAN}
 
 
 @dataclass(frozen=True)
@@ -35,61 +42,65 @@ class CheckedModel:
 class ModelDialog(QDialog):
     """Once accepted, `checked` holds the model."""
 
-    def __init__(self, table: Table, spec: Spec | None, parent: QWidget) -> None:
+    def __init__(self, inputs: Inputs, spec: Spec | None, parent: QWidget) -> None:
         super().__init__(parent)
-        self._table = table
+        assert inputs.table is not None
+        self._files = inputs.files
+        self._stamps = self._stamp_files()
         self._accepting = False
+        self._wants_component = False
+        self._suggested = _formula_for(inputs.table)
         self.checked: CheckedModel | None = None
+        self.form: ComponentDialog | None = None
         self.runner = Runner(self)
-        name = table.source.path.name if table.source else "the data"
-        self.setWindowTitle(f"Model for {name}")
-        self.resize(900, 600)
-        self.picker = ColumnPicker(table)
+        self.setWindowTitle(f"Model for {inputs.source.path.name}" if inputs.source else "Model")
+        self.resize(900, 640)
+        self.rows = RowsPane(inputs.table)
+        self.picker = self.rows.picker
         self.formula = FormulaEdit()
+        self.add_button = button("Add component…", self.add_component)
         self.family = Choice("Kind of response")
         self.family.addItems([f"{each.title} ({each.name})" for each in LIKELIHOODS])
         self.family.setMinimumContentsLength(36)
-        self.scale = QLineEdit(placeholderText="the response's sd")
+        self.scale = QLineEdit(placeholderText="1" if inputs.table.is_stated else "the response's sd")
         self.scale.setAccessibleName("Outcome scale")
         self.scale.setToolTip("How much the outcome typically varies. It sets the default prior on the total.")
         self._scale_label = label("Outcome scale")
-        self.status = label(role="muted", wrap=True)
-        self.problem = label(role="error", wrap=True)
+        self.verdict = Verdict()
         self.accept_button = button("Apply" if spec else "Create prior", self.accept, role="primary")
         self.accept_button.setDefault(True)
-        cropped = f" The first {PREVIEW_COLUMNS} columns are shown." if len(table.names) > PREVIEW_COLUMNS else ""
-        messages = column(self.status, self.problem, None, spacing=0)
-        self.status.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
-        self.problem.setMinimumHeight(self.status.minimumHeight())
+        self.progress = ProgressStrip(self._cancel, self.runner, self.rows.runner)
         layout = column(
-            label(_GUIDANCE + cropped, wrap=True),
-            self.picker,
-            label("Formula", "heading"),
+            self.rows,
+            row(label("Formula", "heading"), None, self.add_button),
             self.formula,
             row(label("Response"), self.family, self._scale_label, self.scale, None),
-            messages,
-            row(
-                ProgressStrip(self.runner, self.runner.cancel),
-                None,
-                button("Cancel", self.reject),
-                self.accept_button,
-            ),
+            self.verdict,
+            row(self.progress, None, button("Cancel", self.reject), self.accept_button),
             margins=(16, 14),
             spacing=8,
         )
-        layout.setStretch(1, 1)
+        layout.setStretch(0, 1)
         self.setLayout(layout)
+        self.formula.setPlainText(spec.model.formula.text if spec else self._suggested)
         if spec is not None:
-            self.formula.setPlainText(spec.model.formula.text)
             self.family.setCurrentIndex(LIKELIHOODS.index(spec.model.likelihood))
             self.scale.setText(exact(spec.scale.value) if spec.scale.source == "user" else "")
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._check)
         self.picker.picked.connect(self._pick)
-        for signal in (self.formula.textChanged, self.family.currentIndexChanged, self.scale.textChanged):
+        self.rows.ready.connect(self._rows_ready)
+        self.rows.failed.connect(self._failed)
+        self.verdict.settled.connect(self._settle)
+        for signal in (
+            self.formula.textChanged,
+            self.family.currentIndexChanged,
+            self.scale.textChanged,
+            self.rows.unsettled,
+        ):
             signal.connect(self._edited)
         self.formula.setFocus()
-        self._check()
+        self.rows.start()
 
     def accept(self) -> None:
         if self.checked is not None:
@@ -101,73 +112,126 @@ class ModelDialog(QDialog):
 
     def done(self, result: int) -> None:
         self._pause.stop()
+        self._cancel()
         super().done(result)
-        self.runner.close()
+
+    def add_component(self, then_apply: bool = False) -> None:
+        self._wants_component = self.rows.table is None and then_apply
+        if self.rows.table is None:
+            return
+        try:
+            taken = {component.name for component in parse_formula(self.formula.toPlainText()).components}
+        except VarpriorError:
+            taken = set()
+        form = self.form = ComponentDialog(self.rows.table.names, taken, self._files.name_for, self)
+
+        def finished(accepted: int) -> None:
+            self.form = None
+            form.deleteLater()
+            if accepted:
+                self.formula.replace_text(with_term(self.formula.toPlainText(), form.term))
+            if then_apply:
+                self.accept() if accepted else self.reject()
+
+        form.finished.connect(finished)
+        QTimer.singleShot(0, form, form.open)  # once this dialog is showing, so that the form is on top
+
+    def changeEvent(self, event: QEvent) -> None:
+        """The user may have left to mend a file."""
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
+            self.rows.notice_changes()
+            if any(stamp(path) != before for path, before in self._stamps.items()):
+                self._files, self._stamps = self._files.reopened(), {}
+                self._edited()
+
+    def _stamp_files(self) -> dict[Path, object]:
+        return {path: stamp(path) for path in self._files.paths()}
+
+    def _cancel(self) -> None:
+        self._accepting = False
+        self.runner.cancel()
+        self.rows.runner.cancel()
+
+    def _rows_ready(self) -> None:
+        suggested = _formula_for(self.rows.table)
+        if self.formula.toPlainText() == self._suggested != suggested:
+            self.formula.setPlainText(suggested)
+        self._suggested = suggested
+        self._check()
+        if self._wants_component:
+            self.add_component(then_apply=True)
 
     def _pick(self, name: str, role: Role) -> None:
-        try:
-            text = with_role(self.formula.toPlainText(), name, role)
-        except VarpriorError:  # what is typed must be mended first, and the check says how
-            text = self.formula.toPlainText()
-        self.formula.replace_text(text)
-        if role.kind in _IMPLIED_LIKELIHOOD:
-            self.family.setCurrentIndex(LIKELIHOODS.index(_IMPLIED_LIKELIHOOD[role.kind]))
+        with contextlib.suppress(VarpriorError):  # what is typed must be mended first, and the check says how
+            self.formula.replace_text(with_role(self.formula.toPlainText(), name, role))
+        implied, present = _IMPLIED_LIKELIHOOD.get(role.kind), LIKELIHOODS[self.family.currentIndex()]
+        if implied is not None and implied.link != present.link:
+            self.family.setCurrentIndex(LIKELIHOODS.index(implied))
         self._check()
+
+    def _settle(self, error: AmbiguityError, value: str) -> None:
+        """An option of a component goes into its term, and one of the table is kept with it. Both are saved."""
+        if error.span is None:
+            self.rows.settle(error.option, unquote(value))
+        else:
+            self.formula.replace_text(with_option(error.text, error.span, error.option, value))
+            self._check()
 
     def _edited(self) -> None:
         self.checked, self._accepting = None, False
         self.runner.cancel()
         self.formula.mark(None)
+        self.verdict.withdraw_choices()
         self.accept_button.setEnabled(True)
         self._pause.start()
 
     def _check(self) -> None:
         self._pause.stop()
-        text, likelihood = self.formula.toPlainText(), LIKELIHOODS[self.family.currentIndex()]
-        stated = self.scale.text() if likelihood is GAUSSIAN else ""
+        table, text, likelihood = self.rows.table, self.formula.toPlainText(), LIKELIHOODS[self.family.currentIndex()]
+        stated = self.scale.text().strip() if likelihood is GAUSSIAN else ""
         for widget in (self._scale_label, self.scale):
             widget.setVisible(likelihood is GAUSSIAN)
+        self.add_button.setEnabled(table is not None)
+        if table is None:
+            self.accept_button.setEnabled(False)
+            return
         self._show_roles(text)
         if not text.strip():
-            self._say(self.status, "Choose the response, and at least one column that groups the rows.", False)
+            self.verdict.tell("Choose the response, and at least one column that groups the rows.")
+            self.accept_button.setEnabled(False)
             return
 
         def work() -> CheckedModel:
-            model = make_model(text, likelihood.name)
-            evidence = Evidence(model, self._table)
-            scale = typed_number(stated, "Outcome scale") if stated.strip() else None
-            return CheckedModel(model, evidence, choose_scale(model, self._table, scale))
+            model, scale = make_model(text, likelihood.name), typed_number(stated, "Outcome scale") if stated else None
+            evidence = Evidence(model, Inputs.of(table, self._files))
+            return CheckedModel(model, evidence, choose_scale(model, evidence.response_sd, scale))
 
+        self.runner.cancel()
         self.runner.submit("Checking the model", work, self._passed, self._failed)
 
     def _show_roles(self, text: str) -> None:
-        try:
+        with contextlib.suppress(VarpriorError):
             sides = parse_sides(text) if text.strip() else ()
-        except VarpriorError:
-            return
-        mentioned = frozenset(part.value for side in sides if side for part in side.walk() if part.kind == "name")
-        self.picker.show_roles(read_roles(text), mentioned)
+            mentioned = frozenset(part.value for side in sides if side for part in side.walk() if part.kind == "name")
+            self.picker.show_roles(read_roles(text), mentioned)
 
     def _passed(self, checked: CheckedModel) -> None:
-        self.checked = checked
-        summary = checked.evidence.summary
-        parts = [f"{name} ({count(levels, 'level')})" for name, levels in summary.levels.items() if name != RESIDUAL]
-        if checked.model.has_residual:
-            parts.append(f"the residual, {RESIDUAL}")
-        text = f"{count(summary.rows, 'row')}. Variance components: {listing(parts, most=8)}."
-        if checked.scale.source == "none" and checked.model.likelihood is GAUSSIAN:
-            text += " No response was found, so the default prior assumes an outcome scale of 1."
-        self._say(self.status, " ".join([text, *summary.notices]), True)
+        self.checked, self._stamps = checked, self._stamp_files()
+        self.verdict.tell(describe.design_sentences(checked.model, checked.evidence.summary, checked.scale))
+        self.accept_button.setEnabled(True)
         if self._accepting:
             self.accept()
 
     def _failed(self, error: VarpriorError) -> None:
-        self._accepting = False
+        self._accepting, self._stamps = False, self._stamp_files()
         self.formula.mark(error.span)
-        self._say(self.problem, error.message, False)
+        self.verdict.complain(error)
+        self.accept_button.setEnabled(False)
 
-    def _say(self, where: QLabel, text: str, acceptable: bool) -> None:
-        where.setText(text)
-        for each in (self.status, self.problem):
-            each.setVisible(each is where)
-        self.accept_button.setEnabled(acceptable)
+
+def _formula_for(table: Table | None) -> str:
+    """A design's factors all start as random effects."""
+    if not isinstance(table, BalancedTable):
+        return ""
+    return "y ~ " + " + ".join(f"(1|{spell(name)})" for name in table.names)

@@ -24,6 +24,11 @@ class Outputs:
         self._document = workspace.document
         self._banner = banner
 
+    def toggle_pin(self) -> None:
+        pinning = self._document.pinned is None
+        document = self._session.settled() if pinning else None
+        self._document.pin(document.joint if document else None)
+
     def copy_code(self) -> None:
         self._session.settled()
         self._workspace.tabs.code.copy()
@@ -54,9 +59,8 @@ class Outputs:
 
     def _save(self, title: str, kinds: dict[str, str], suffix: str, write: Callable[[Path], None]) -> None:
         document = self._document
-        self._session.committing.emit()
-        folder = document.path and document.path.parent
-        if path := prompts.file_to_write(self._window, title, kinds, document.title + suffix, folder):
+        self._session.settled()
+        if path := prompts.file_to_write(self._window, title, kinds, document.title + suffix, document.folder):
             self._session.runner.submit(
                 f"Writing {path.name}",
                 lambda: write(path),

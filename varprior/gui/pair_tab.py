@@ -27,6 +27,10 @@ class PairView(PlotView):
     log = False
     _ranges_are_for: object = None
 
+    @property
+    def is_pending(self) -> bool:
+        return any(quantity.is_pending(self._document.joint) for quantity in self.pair)
+
     def _create(self, axes: Axes) -> tuple[Sequence[Artist], Sequence[Text]]:
         self.plot = PairPlot(axes)
         return self.plot.shapes, self.plot.labels

@@ -27,6 +27,8 @@ class PlotView(QWidget):
 
     # Left, top, right and bottom, in pixels.
     margins: tuple[int, int, int, int]
+    # How many of the labels are titles. The rest hold numbers, which a pending plot must not show.
+    titles = 0
 
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -38,6 +40,10 @@ class PlotView(QWidget):
         self._frame_key: object = None
         self._content_key: object = None
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+
+    @property
+    def is_pending(self) -> bool:
+        return False
 
     def _create(self, axes: Axes) -> tuple[Sequence[Artist], Sequence[Text]]:
         """Makes the plot, and returns the shapes and the labels that move."""
@@ -70,7 +76,12 @@ class PlotView(QWidget):
             image = QImage(pixels, pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGBX8888)
             image.setDevicePixelRatio(ratio)
             painter.drawImage(0, 0, image)
-            for text in self._labels:
+            if self.is_pending:
+                veil = QColor(palette.background)
+                veil.setAlphaF(0.8)
+                painter.fillRect(self.rect(), veil)
+                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "pending…")
+            for text in self._labels[: self.titles if self.is_pending else None]:
                 if text.get_visible():
                     self._paint_label(painter, text, ratio)
 

@@ -12,6 +12,7 @@ from varprior.families import Family, Parameter
 from varprior.gui.document import Document
 from varprior.gui.parameter_slider import ParameterSlider
 from varprior.gui.widgets import Choice, ElidedLabel, button, clear, column, label, row, tooltip
+from varprior.model.spec import Spec
 from varprior.model.tree import Node
 from varprior.prior.joint import JointPrior
 
@@ -82,17 +83,23 @@ class PriorForm(QFrame):
         waiting = document.dragging or document.runner.busy
         if waiting and self._built_for and self._built_for[0] == self._identity():
             return
-        node = document.spec.forest[self.name]
+        node = self._node(document.spec)
         self._options, self._fields = self._offer(document.joint, node)
         current = next(i for i, option in enumerate(self._options) if option.current)
         self.family.set_options([option.text for option in self._options], current)
         self.family.setToolTip(tooltip(self._statement(node)))
-        chosen = getattr(node, self.field) is not None
+        chosen = self._is_chosen(node)
         self.reset.setEnabled(chosen)
         self.reset.setText("Use default" if chosen else "default")
         self.origin.setText("" if chosen else self._default_origin())
         self.origin.setVisible(bool(self.origin.text()))
         self._show_fields(current)
+
+    def _node(self, spec: Spec) -> Node:
+        return spec.forest[self.name]
+
+    def _is_chosen(self, node: Node) -> bool:
+        return getattr(node, self.field) is not None
 
     def _identity(self) -> tuple[str, ...]:
         return self.name, self.heading.text()

@@ -83,7 +83,7 @@ class Autosave(QObject):
         document = self._document
         if not document.modified:
             self._forget()
-        elif document.joint is not self._written:
+        elif document.joint is not self._written and not document.joint.pending:
             try:
                 self._write_draft()
             except (OSError, VarpriorError) as problem:

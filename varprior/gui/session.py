@@ -1,6 +1,5 @@
 """The life of the window's document: creating, opening, recovering, saving and closing it."""
 
-import hashlib
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,8 +9,9 @@ from PySide6.QtWidgets import QApplication, QWidget
 from varprior.errors import DataChangedError, VarpriorError
 from varprior.examples import EXAMPLES
 from varprior.files import saved
-from varprior.files.disk import read_bytes
-from varprior.files.tables import open_table
+from varprior.files.attachments import FileAttachments
+from varprior.files.disk import sha256
+from varprior.files.tables import read_table
 from varprior.gui import prompts, recent
 from varprior.gui.bars import Banner
 from varprior.gui.document import Document
@@ -19,19 +19,19 @@ from varprior.gui.jobs import Runner
 from varprior.gui.model_dialog import CheckedModel, ModelDialog
 from varprior.gui.prompts import Button
 from varprior.gui.recovery import Autosave, Draft, abandoned_drafts
+from varprior.model.balanced import Balanced, BalancedTable
 from varprior.model.spec import Spec
 from varprior.model.table import Table
 from varprior.model.tree import default_forest
+from varprior.prior.evidence import Inputs
 from varprior.prior.joint import JointPrior
 
 Loaded = tuple[JointPrior, tuple[str, ...]]
 
 
-def _digest(path: Path) -> str | None:
-    try:
-        return hashlib.sha256(read_bytes(path, saved.MAX_BYTES)).hexdigest()
-    except VarpriorError:
-        return None
+def _lacks_data(joint: JointPrior) -> bool:
+    evidence = joint.evidence
+    return evidence.inputs.table is None or not all(source.path.exists() for source in evidence.sources())
 
 
 class Session(QObject):
@@ -48,12 +48,16 @@ class Session(QObject):
         self._banner = banner
         self._autosave: Autosave | None = None
         self.runner = Runner(self)
+        self.background = Runner(self)
         self.document: Document | None = None
         self.dialog: ModelDialog | None = None
 
     def new(self) -> None:
         if path := prompts.file_to_open(self._window, "New from a data file", prompts.TABLES):
-            self.read_table(path, self._new_from)
+            self._new_from_file(path)
+
+    def new_design(self) -> None:
+        self._new_from(BalancedTable(Balanced({"site": 10, "plot": 4}, {"plot": "site"}, replicates=5)))
 
     def browse(self) -> None:
         if path := prompts.file_to_open(self._window, "Open a saved prior", prompts.PRIORS):
@@ -62,7 +66,7 @@ class Session(QObject):
     def open(self, path: Path, data: bool = True) -> None:
         """A saved prior, or a table to start one from."""
         if saved.is_table(path):
-            self.read_table(path, self._new_from)
+            self._new_from_file(path)
             return
 
         def failed(error: VarpriorError) -> None:
@@ -73,23 +77,18 @@ class Session(QObject):
             digest, (joint, notices) = result
             example = next((each for each in EXAMPLES if each.path == path), None)
             if self.adopt(joint, notices, path.stem, None if example else path.absolute(), digest):
-                if notices and joint.evidence.table is not None:
+                if notices and not _lacks_data(joint):
                     self._mark_unsaved()
                 if example is None:
                     recent.remember(path)
 
-        self.runner.submit("Opening", lambda: (_digest(path), saved.load(path, None if data else False)), done, failed)
+        self.runner.submit("Opening", lambda: (sha256(path), saved.load(path, None if data else False)), done, failed)
 
-    def read_table(self, path: Path, then: Callable[[Table], object]) -> None:
-        def work() -> Table:
-            table = open_table(path)
-            table.preview(1, 1)  # finds the header, which is where an unreadable file fails
-            return table
+    def _new_from_file(self, path: Path) -> None:
+        self.runner.submit(f"Reading {path.name}", lambda: read_table(path), self._new_from, self._banner.complain)
 
-        self.runner.submit(f"Reading {path.name}", work, then, self._banner.complain)
-
-    def ask_for_model(self, table: Table, spec: Spec | None, then: Callable[[CheckedModel], object]) -> None:
-        dialog = self.dialog = ModelDialog(table, spec, self._window)
+    def ask_for_model(self, inputs: Inputs, spec: Spec | None, then: Callable[[CheckedModel], object]) -> ModelDialog:
+        dialog = self.dialog = ModelDialog(inputs, spec, self._window)
 
         def finished(accepted: int) -> None:
             self.dialog = None
@@ -99,6 +98,7 @@ class Session(QObject):
 
         dialog.finished.connect(finished)
         dialog.open()
+        return dialog
 
     def offer_recovery(self) -> None:
         if drafts := abandoned_drafts():
@@ -121,14 +121,15 @@ class Session(QObject):
     ) -> bool:
         if not self.may_leave():
             return False
-        document = Document(joint, self.runner, self)
+        document = Document(joint, self.runner, self.background, self)
         document.title, document.path, document.digest = title, path, digest
         self._replace(document)
         self._autosave = Autosave(document)
         self._autosave.failed.connect(self._banner.complain)
         if told := (*notices, *joint.evidence.summary.notices):
-            lacks_data = joint.evidence.table is None
-            self._banner.tell(" ".join(told), {"Locate data…": self.data_wanted.emit} if lacks_data else None)
+            self._banner.tell(
+                " ".join(told), {"Locate data…": self.data_wanted.emit} if joint.evidence.inputs.table is None else None
+            )
         return True
 
     def close(self) -> bool:
@@ -143,7 +144,7 @@ class Session(QObject):
     def settled(self) -> Document | None:
         """The document, once every change that the user has asked for has arrived or been cancelled."""
         self.committing.emit()
-        while self.runner.busy:
+        while self.runner.busy or (self.document and self.document.joint.pending):
             QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
         return self.document
 
@@ -160,7 +161,7 @@ class Session(QObject):
         document = self.settled()
         if document is None or document.path is None:
             return self.save_as()
-        if _digest(document.path) not in (None, document.digest):
+        if sha256(document.path) not in (None, document.digest):
             question = f"{document.path.name} has been changed by something else since it was opened."
             detail = "Overwrite it? Choose No to save under another name."
             answer = prompts.ask(self._window, question, detail, Button.Yes | Button.No | Button.Cancel, Button.No)
@@ -172,8 +173,7 @@ class Session(QObject):
         document = self.settled()
         if document is None:
             return False
-        folder = document.path and document.path.parent
-        path = prompts.file_to_write(self._window, "Save the prior", prompts.PRIORS, document.title, folder)
+        path = prompts.file_to_write(self._window, "Save the prior", prompts.PRIORS, document.title, document.folder)
         return path is not None and self._write(document, path)
 
     def _write(self, document: Document, path: Path) -> bool:
@@ -182,7 +182,7 @@ class Session(QObject):
         except VarpriorError as error:
             self._banner.complain(error, {"Save as…": self.save_as})
             return False
-        document.title, document.path, document.digest = path.stem, path, _digest(path)
+        document.title, document.path, document.digest = path.stem, path, sha256(path)
         document.history.setClean()
         recent.remember(path)
         self.renamed.emit()
@@ -190,12 +190,13 @@ class Session(QObject):
 
     def _new_from(self, table: Table) -> None:
         def create(checked: CheckedModel) -> None:
-            spec = Spec(checked.model, default_forest(checked.model.components), checked.scale)
+            spec = Spec(checked.model, default_forest(checked.model), checked.scale)
             title = f"{table.source.path.stem}-prior" if table.source else "Untitled"
             if self.adopt(JointPrior(spec, checked.evidence), (), title):
                 self._mark_unsaved()
 
-        self.ask_for_model(table, None, create)
+        folders = [*([table.source.path.parent] if table.source else []), Path.cwd()]
+        self.ask_for_model(Inputs.of(table, FileAttachments(folders)), None, create)
 
     def _recover(self, draft: Draft) -> None:
         def work() -> Loaded:
@@ -221,6 +222,7 @@ class Session(QObject):
 
     def _replace(self, document: Document | None) -> None:
         self.runner.cancel()
+        self.background.cancel()
         self._banner.hide()
         if self._autosave is not None:
             self._autosave.close()

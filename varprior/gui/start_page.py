@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QLabel, QPushButton, QScrollArea
 from varprior.examples import EXAMPLES, resource
 from varprior.gui.widgets import ElidedLabel, button, clear, column, label, panel, row
 
-_SHOWN_RECENT = 5
+_SHOWN_RECENT = 4
 
 
 def _tile(title: str, detail: QLabel, height: int, clicked: Callable[[], object]) -> QPushButton:
@@ -24,7 +24,11 @@ def _tile(title: str, detail: QLabel, height: int, clicked: Callable[[], object]
 
 class StartPage(QScrollArea):
     def __init__(
-        self, new: Callable[[], object], browse: Callable[[], object], open_path: Callable[[Path], object]
+        self,
+        new: Callable[[], object],
+        design: Callable[[], object],
+        browse: Callable[[], object],
+        open_path: Callable[[Path], object],
     ) -> None:
         super().__init__(widgetResizable=True)
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -34,8 +38,9 @@ class StartPage(QScrollArea):
         icon.setPixmap(QIcon(str(resource("icon.svg"))).pixmap(64, 64))
         tagline = label("Say how the variance of your model divides, and get a joint prior.", role="muted")
         self.new_button = button("New from a data file…", new, role="primary")
+        self.design_button = button("New without data…", design)
         self.open_button = button("Open a saved prior…", browse)
-        for each in (self.new_button, self.open_button):
+        for each in (self.new_button, self.design_button, self.open_button):
             each.setMinimumSize(190, 36)
         line = self.fontMetrics().lineSpacing()
         self.examples = {
@@ -47,6 +52,7 @@ class StartPage(QScrollArea):
             )
             for example in EXAMPLES
         }
+        tiles = list(self.examples.values())
         self.recent: list[QPushButton] = []
         self._recent_layout = column()
         self._no_recent = label("Priors that you open or save will appear here.", role="muted")
@@ -55,14 +61,15 @@ class StartPage(QScrollArea):
                 row(icon, column(label("varprior", "hero"), tagline, spacing=0), None, spacing=16),
                 row(
                     self.new_button,
+                    self.design_button,
                     self.open_button,
-                    label("or drop either kind of file here", "muted"),
+                    label("or drop a file here", "muted"),
                     None,
                     spacing=12,
                 ),
                 column(
                     label("Examples, with simulated data", "heading"),
-                    row(*self.examples.values(), spacing=12),
+                    *(row(*tiles[i : i + 3], spacing=12) for i in range(0, len(tiles), 3)),
                 ),
                 column(label("Recent", "heading"), self._no_recent, self._recent_layout),
                 spacing=24,

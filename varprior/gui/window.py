@@ -10,6 +10,7 @@ from varprior.gui import recent
 from varprior.gui.bars import Banner, ProgressStrip
 from varprior.gui.data_link import DataLink
 from varprior.gui.document import Document
+from varprior.gui.jobs import Runner, join_cancelled
 from varprior.gui.menus import build_menus
 from varprior.gui.outputs import Outputs
 from varprior.gui.session import Session
@@ -35,7 +36,7 @@ class MainWindow(QMainWindow):
         self._data: DataLink | None = None
         self._layout = column(self.banner, spacing=0)
         self.setCentralWidget(panel(self._layout))
-        self.progress = ProgressStrip(self.session.runner, self._cancel)
+        self.progress = ProgressStrip(self._cancel, self.session.runner, self.session.background)
         self.statusBar().addPermanentWidget(self.progress)
         self.setAcceptDrops(not embedded)
         self.resize(QSize(1280, 800).boundedTo(self.screen().availableSize() - QSize(0, 32)))
@@ -51,7 +52,7 @@ class MainWindow(QMainWindow):
         session, document = self.session, self.session.document
         if document is None:
             self.workspace = self._data = editing = None
-            start = self.page = StartPage(session.new, session.browse, session.open)
+            start = self.page = StartPage(session.new, session.new_design, session.browse, session.open)
             start.show_recent(recent.files())
             focus: QWidget = start.new_button
         else:
@@ -67,6 +68,8 @@ class MainWindow(QMainWindow):
         data = self._data = DataLink(self, self.session, document, self.banner)
         outputs = Outputs(self, self.session, workspace, self.banner)
         workspace.model_edit_requested.connect(data.edit_model)
+        workspace.component_requested.connect(data.add_component)
+        workspace.pin_requested.connect(outputs.toggle_pin)
         workspace.tabs.code.copy_requested.connect(outputs.copy_code)
         workspace.tabs.code.save_requested.connect(outputs.save_code)
         self.session.committing.connect(workspace.inspector.commit)
@@ -106,7 +109,9 @@ class MainWindow(QMainWindow):
             return
         self.hide()
         self.session.discard()
-        self.session.runner.close()
+        for runner in self.findChildren(Runner):
+            runner.cancel()
+        join_cancelled()
         self.closed.emit()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

@@ -18,6 +18,8 @@ _ZOOM_STEP = 1.25
 
 class Workspace(QWidget):
     model_edit_requested = Signal()
+    component_requested = Signal()
+    pin_requested = Signal()
 
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -31,7 +33,7 @@ class Workspace(QWidget):
         self.pin = action(
             self,
             "&Pin for Comparison",
-            self._toggle_pin,
+            self.pin_requested.emit,
             "Ctrl+P",
             tip="Keep this prior as a dashed curve in the plots",
         )
@@ -51,7 +53,11 @@ class Workspace(QWidget):
         self.header = row(
             self.formula,
             self.facts,
-            button("Edit model…", self.model_edit_requested.emit),
+            row(
+                button("Add component…", self.component_requested.emit),
+                button("Edit model…", self.model_edit_requested.emit),
+                spacing=6,
+            ),
             margins=(12, 5),
             spacing=14,
         )
@@ -79,19 +85,21 @@ class Workspace(QWidget):
         self.toolbar.addActions([self.pin, self.fit])
         return self.toolbar
 
-    def _toggle_pin(self) -> None:
-        self.document.pin(self.document.joint if self.pin.isChecked() else None)
-
     def _refresh(self) -> None:
         if self.document.dragging:
             return
         joint = self.document.joint
         evidence, model = joint.evidence, joint.spec.model
-        source = evidence.source.path if evidence.source else None
-        data = "no data attached" if evidence.table is None else shorten(source.name, 30) if source else "data frame"
+        table, source = evidence.inputs.table, evidence.inputs.source
+        if table is None:
+            data = "no data attached"
+        else:
+            data = shorten(source.path.name, 30) if source else "balanced design" if table.is_stated else "data frame"
         self.formula.setText(model.formula.text)
         self.facts.setText(f"{model.likelihood.name}  ·  {describe.rows_label(joint)}  ·  {data}")
-        self.facts.setToolTip(tooltip("\n".join([str(source or ""), *evidence.summary.notices]).strip()))
+        self.facts.setToolTip(
+            tooltip("\n".join([*(str(each.path) for each in evidence.sources()), *evidence.summary.notices]).strip())
+        )
         self.pin.setChecked(self.document.pinned is not None)
 
 

@@ -1,5 +1,6 @@
-"""Lays a model over a table: which rows count, and which level of each component they belong to."""
+"""Lays a model over a table: each component's effect on the rows that count."""
 
+import dataclasses
 import functools
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,42 +9,62 @@ from dataclasses import dataclass
 import msgspec
 import numpy as np
 
-from varprior.errors import VarpriorError, suggest
-from varprior.model import arithmetic
-from varprior.model.expression import Expr, FormulaFault
-from varprior.model.formula import FACTOR_FUNCTIONS, RESIDUAL, Component
-from varprior.model.latent import IID, Effect
+from varprior.errors import NotNumberError
+from varprior.model.columns import Columns, pointing_at
+from varprior.model.components import Component, categorical_slope
+from varprior.model.expression import FormulaFault
+from varprior.model.formula import RESIDUAL
+from varprior.model.latent import IID, RW2, Built, Effect, FileModel, OptionFault, TimeModel
 from varprior.model.likelihood import Model
+from varprior.model.rows import Rows
+from varprior.model.sources import Attachments
 from varprior.model.table import Factor, Table, folded
-from varprior.numeric import Array, Mask
+from varprior.model.terms import term_name
+from varprior.numeric import Array, Indices, Mask
 from varprior.progress import checkpoint
-from varprior.wording import count, listing
+from varprior.wording import count, number
 
 
-class DesignSummary(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """What the user is told about the data. It is saved, so it holds no rows."""
+class DesignSummary(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """What the user is told about the data. It is saved, so it holds no rows.
+
+    `slope_units` gives the root mean square by which each slope's covariate is divided. `multipliers` take
+    an effect with a component's unscaled structure to unit typical variance: one for each part of a graph.
+    """
 
     rows: int
     left_out: int
     levels: dict[str, int]
     notices: tuple[str, ...]
+    facts: dict[str, tuple[str, ...]] = {}
+    slope_units: dict[str, float] = {}
+    multipliers: dict[str, tuple[float, ...]] = {}
 
 
 @dataclass(frozen=True)
 class Design:
     effects: dict[str, Effect]
+    times: dict[str, Array]
+    keep: Mask
     summary: DesignSummary
 
 
-def make_design(model: Model, table: Table) -> Design:
+def make_design(model: Model, table: Table, files: Attachments) -> Design:
     with _locating(model):
-        return _Layout(model, table).design()
+        return _Builder(model, Columns(table), files).design()
 
 
-def response_sd(model: Model, table: Table) -> float | None:
+def response_sd(model: Model, table: Table, keep: Mask) -> float | None:
     """The sd of the response over the rows that count, or None if there is no such thing."""
+    response, columns = model.formula.outcome.response, Columns(table)
+    if response is None or not columns.has(response):
+        return None
     with _locating(model):
-        return _Layout(model, table).response_sd()
+        values = columns.finite(response, keep & ~columns.missing(response))
+    if len(values) < 2 or values.min() == values.max():
+        return None
+    largest = np.abs(values).max()
+    return float(largest * np.std(np.sort(values) / largest, ddof=1))
 
 
 @contextmanager
@@ -54,115 +75,130 @@ def _locating(model: Model) -> Iterator[None]:
         raise fault.located(model.formula.text) from None
 
 
-class _Layout:
-    def __init__(self, model: Model, table: Table) -> None:
-        self._model = model
-        self._table = table
-        formula = model.formula
-        self._variables = list(dict.fromkeys(variable for term in formula.fixed for variable in term))
-        groups = [column for component in formula.components for column in component.columns]
-        covariates = [c for expr in (*self._variables, *formula.offsets) for c in arithmetic.columns(expr)]
-        predictors = list(dict.fromkeys(map(self._resolve, groups + covariates)))
-        outcome = [c for expr in (formula.response, formula.trials) if expr for c in arithmetic.columns(expr)]
-        table.prefetch(predictors + [name for column in outcome for name in table.matches(column.value)])
-        self._gaps = {name: table.missing(name) for name in predictors}
-        self._keep = functools.reduce(np.logical_and, (~gap for gap in self._gaps.values()), np.ones(table.rows, bool))
+class _Builder:
+    def __init__(self, model: Model, columns: Columns, files: Attachments) -> None:
+        self._model, self._columns, self._files = model, columns, files
+        self._rows = Rows(model.formula, columns, files)
+        self._size = int(self._rows.keep.sum())
+        self._notices = [*columns.table.notices(), *self._rows.notices]
+        self._times: dict[str, Array] = {}
+        self._facts: dict[str, tuple[str, ...]] = {}
+        self._slope_units: dict[str, float] = {}
+        self._multipliers: dict[str, tuple[float, ...]] = {}
 
     def design(self) -> Design:
-        rows = int(self._keep.sum())
-        if rows == 0:
-            gaps = listing([name for name, gap in self._gaps.items() if gap.any()])
-            cause = f"Every row has an empty or NA value in {gaps}." if self._table.rows else "There are no rows."
-            raise VarpriorError(self._table.place, cause, "Check the table and the formula's columns.")
-        self._check_numbers()
-        components = self._model.formula.components
-        effects = {component.name: self._effect(component, rows) for component in components}
+        effects = {component.name: self._effect(component) for component in self._model.formula.components}
         if self._model.has_residual:
-            effects[RESIDUAL] = IID().effect(Factor(np.arange(rows), np.arange(rows)))
-        notices = (*self._table.notices(), *self._left_out_notice(), *self._spelling_notices())
-        levels = {name: effect.size for name, effect in effects.items()}
-        return Design(effects, DesignSummary(rows, self._table.rows - rows, levels, notices))
+            effects[RESIDUAL] = Effect(np.arange(self._size), IID().build(self._size).structure)
+        summary = DesignSummary(
+            self._size,
+            len(self._rows.keep) - self._size,
+            {name: effect.structure.size for name, effect in effects.items()},
+            tuple(dict.fromkeys(self._notices)),
+            {name: facts for name, facts in self._facts.items() if facts},
+            self._slope_units,
+            self._multipliers,
+        )
+        return Design(effects, self._times, self._rows.keep, summary)
 
-    def response_sd(self) -> float | None:
-        response = self._model.formula.response
-        if response is None or not self._available(response):
-            return None
-        values = self._finite(response, self._keep & ~self._missing(response))
-        if len(values) < 2 or values.min() == values.max():
-            return None
-        largest = np.abs(values).max()
-        return float(largest * np.std(np.sort(values) / largest, ddof=1))
-
-    def _resolve(self, column: Expr) -> str:
-        found = self._table.matches(column.value)
-        if not found:
-            remedy = suggest(column.value, filter(None, self._table.names))
-            raise FormulaFault(column, f"The data have no column '{column.value}'.", remedy)
-        if len(found) > 1:
-            cause = f"The data have {len(found)} columns that could be '{column.value}'."
-            raise FormulaFault(column, cause, "Give those columns different names.")
-        return found[0]
-
-    def _available(self, expr: Expr) -> bool:
-        return all(self._table.matches(column.value) for column in arithmetic.columns(expr))
-
-    def _missing(self, expr: Expr) -> Mask:
-        gaps = (self._table.missing(self._resolve(column)) for column in arithmetic.columns(expr))
-        return functools.reduce(np.logical_or, gaps, np.zeros(self._table.rows, bool))
-
-    def _finite(self, expr: Expr, rows: Mask) -> Array:
-        values = arithmetic.evaluate(expr, lambda column: self._table.numbers(self._resolve(column)))
-        values = np.broadcast_to(values, rows.shape)
-        self._refuse(rows & ~np.isfinite(values), f"{expr} is not a finite number.")
-        return values[rows]
-
-    def _refuse(self, bad: Mask, cause: str) -> None:
-        if bad.any():
-            place = f"{self._table.place}, {self._table.locate(int(bad.argmax()))}"
-            raise VarpriorError(place, cause, f"Correct or empty the values ({count(int(bad.sum()), 'row')}).")
-
-    def _check_numbers(self) -> None:
-        formula = self._model.formula
-        computed = [v for v in self._variables if v.kind != "name" and not v.is_call(*FACTOR_FUNCTIONS)]
-        for expr in (*computed, *formula.offsets):
-            self._finite(expr.args[0] if expr.is_call("poly") else expr, self._keep)
-        # The sum that stands for cbind() holds the response, which the prior must not read.
-        if formula.trials is not None and formula.response not in formula.trials.args:
-            rows = self._keep & ~self._missing(formula.trials)
-            trials = self._finite(formula.trials, rows)
-            rows[rows] = (trials < 0) | (trials != np.round(trials))
-            self._refuse(rows, f"The number of trials, {formula.trials}, is not a whole number of 0 or more.")
-
-    def _effect(self, component: Component, rows: int) -> Effect:
+    def _effect(self, component: Component) -> Effect:
         checkpoint(f"Reading the levels of {component.name}")
-        factors = (self._table.factor(self._resolve(c)).subset(self._keep) for c in component.columns)
-        factor = functools.reduce(Factor.crossed, factors)
-        if factor.size == 1:
-            raise FormulaFault(
-                component.where,
-                f"'{component.name}' has only one level, so it cannot be told from the intercept.",
-                "Remove the term, or check the column.",
+        model = component.model
+        try:
+            if isinstance(model, FileModel):
+                level, built = self._from_file(component, model)
+            elif isinstance(model, TimeModel):
+                level, built = self._over_time(component, model)
+            else:
+                assert isinstance(model, IID)
+                level, built = self._independent(component, model)
+        except OptionFault as fault:
+            raise FormulaFault(component.where, *fault.args) from None
+        if not len(level) or level.min() == level.max():
+            cause = f"'{term_name(component.columns)}' has only one level, so it cannot be told from a fixed effect."
+            raise FormulaFault(component.where, cause, "Remove the term, or check the column.")
+        self._facts[component.name] = (*built.facts, *built.notices)
+        self._notices += built.notices
+        if built.scales and getattr(model, "scale_model", False):
+            self._multipliers[component.name] = tuple(scale**-0.5 for scale in built.scales)
+            self._facts[component.name] += (f"Its typical variance, {built.scales[0]:.7g}, is scaled to 1.",)
+        elif built.scales:
+            self._facts[component.name] += (
+                f"Not scaled: its typical variance is {built.scales[0]:.7g} times this one.",
             )
-        if factor.size == rows and self._model.has_residual:
+        return Effect(level, built.structure, self._loading(component) if component.slope else None)
+
+    def _independent(self, component: Component, model: IID) -> tuple[Indices, Built]:
+        factors = [self._columns.factor(column).subset(self._rows.keep) for column in component.columns]
+        factor = functools.reduce(Factor.crossed, factors)
+        if factor.size == self._size > 1 and self._model.has_residual and not component.slope:
+            remedy = "Remove the term, or group by a column whose values repeat."
             raise FormulaFault(
                 component.where,
                 f"'{component.name}' has one row per level, so it cannot be told from the residual, {RESIDUAL}.",
-                "Remove the term, or group by a column whose values repeat.",
+                'Use model = "besag": the residual is the independent part.' if component.bundle else remedy,
             )
-        return component.model.effect(factor)
+        for column, each in zip(component.columns, factors, strict=True):
+            if each.labels.dtype == object and (twins := _twins(each.texts())):
+                self._notices.append(
+                    f"In {column}, '{twins[0]}' and '{twins[1]}' are spelled differently, so they are two groups."
+                )
+        return factor.codes, model.build(factor.size)
 
-    def _left_out_notice(self) -> Iterator[str]:
-        gaps = [f"{name} ({int(gap.sum()):,})" for name, gap in self._gaps.items() if gap.any()]
-        if gaps:
-            left_out = count(int((~self._keep).sum()), "row")
-            yield f"Left out {left_out} with an empty or NA value in {listing(gaps)}."
+    def _over_time(self, component: Component, model: TimeModel) -> tuple[Indices, Built]:
+        (column,) = component.columns
+        times, level = np.unique(self._columns.finite(column, self._rows.keep), return_inverse=True)
+        if not model.fewest <= len(times) <= model.most:
+            allowed = f"{model.fewest} to {model.most:,} distinct values"
+            cause = f"{model.label} needs {allowed}, and {column} has {len(times):,}."
+            raise OptionFault(cause, "Round the values." if len(times) > model.most else "Use a simpler model.")
+        gaps = np.diff(times)
+        if gaps.min() < 1e-9 * (times[-1] - times[0]):
+            close = times[gaps.argmin() :][:2].tolist()
+            raise OptionFault(
+                f"{column} has two values that all but coincide: {close[0]!r} and {close[1]!r}.", "Round the values."
+            )
+        spacing = (
+            "evenly spaced"
+            if np.ptp(gaps) < 1e-9 * gaps.min()
+            else f"{number(gaps.min())} to {number(gaps.max())} apart"
+        )
+        facts = [f"{count(len(times), 'point')} from {times[0]:.7g} to {times[-1]:.7g}, {spacing}."]
+        if isinstance(model, RW2) and not model.lin_constr:
+            facts.append(f"The linear trend in {column} is a fixed effect.")
+        self._times[component.name] = times
+        built = model.build(times)
+        return level, dataclasses.replace(built, facts=(*facts, *built.facts))
 
-    def _spelling_notices(self) -> Iterator[str]:
-        columns = (column for component in self._model.formula.components for column in component.columns)
-        for name in dict.fromkeys(map(self._resolve, columns)):
-            labels = self._table.factor(name).labels
-            if labels.dtype == object and (twins := _twins(labels.tolist())):
-                yield f"In {name}, '{twins[0]}' and '{twins[1]}' are spelled differently, so they are two groups."
+    def _from_file(self, component: Component, model: FileModel) -> tuple[Indices, Built]:
+        matched = self._rows.matched[component.name]
+        key = dataclasses.replace(model, first=None, unmatched=None), matched.islands
+        with pointing_at(component.where, self._model.formula.text):
+            built = self._files.remembered(key, lambda: model.build(self._files, matched.islands))
+        level = matched.level[self._rows.keep]
+        unused = int((np.bincount(level, minlength=built.structure.size) == 0).sum())
+        facts = [
+            f"Matched by {'position' if model.levels(self._files).labels is None else 'label'}"
+            + (f"; {count(unused, model.noun)} with no rows {'is' if unused == 1 else 'are'} kept." if unused else "."),
+            *filter(None, [self._rows.remarks.get(component.name)]),
+        ]
+        return level, dataclasses.replace(built, facts=(*built.facts, *facts))
+
+    def _loading(self, component: Component) -> Array:
+        values = np.ones(self._size)
+        for variable in component.slope:
+            try:
+                values = values * self._columns.finite(variable, self._rows.keep)
+            except NotNumberError as error:
+                if not error.is_all_text:
+                    raise
+                raise categorical_slope(variable, term_name(component.columns)) from None
+        name, largest = term_name(component.slope), np.abs(values).max()
+        if largest == 0:
+            raise FormulaFault(component.where, f"{name} is 0 in every row, so it has no slope.", "Remove the slope.")
+        unit = self._slope_units[component.name] = float(largest * np.sqrt(np.mean(np.sort(values / largest) ** 2)))
+        self._facts[component.name] += (f"Its sd is for {name} = {number(unit, 4)}, the root mean square.",)
+        return values / unit
 
 
 def _twins(labels: list[str]) -> tuple[str, str] | None:

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from varprior.errors import VarpriorError
-from varprior.families import Beta, Dirichlet, Jeffreys, SharePrior, WeightedShare
+from varprior.families import LKJ, Beta, Dirichlet, Jeffreys, SharePrior, WeightedShare
 from varprior.families.shares import WEIGHT
 from varprior.model.likelihood import Model
 from varprior.model.spec import OutcomeScale, Spec
-from varprior.model.tree import Forest, Node, default_forest, leaf, unused_name
+from varprior.model.tree import Forest, Node, default_forest, starting_nodes, unused_name
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,14 @@ def set_fields(spec: Spec, **fields: Mapping[str, object]) -> Spec:
             changes.setdefault(spec.forest[name].name, {})[field] = value
     forest = spec.forest.rewritten(lambda node: (replace(node, **changes.get(node.name, {})),))  # type: ignore[arg-type]
     return replace(spec, forest=forest)
+
+
+def set_correlation(spec: Spec, block: str, prior: LKJ | None) -> Spec:
+    others = tuple(pair for pair in spec.correlations if pair[0] != block)
+    return replace(
+        spec,
+        correlations=others if prior is None else tuple(sorted((*others, (block, prior)), key=lambda c: str(c[0]))),
+    )
 
 
 def rename(spec: Spec, name: str, new_name: str) -> Edit:
@@ -103,7 +111,10 @@ def swap(spec: Spec, name: str) -> Edit:
 
 def change_model(spec: Spec, model: Model, scale: OutcomeScale) -> Edit:
     """Drops components that are gone, and adds new ones to the first tree."""
-    added = [name for name in model.components if name not in spec.forest.leaves]
+    kept = {name for name in model.components if name in spec.forest.leaves}
+    bundles = {name: parts for name, parts in model.formula.bundles.items() if not kept.intersection(parts)}
+    additions = starting_nodes((name for name in model.components if name not in kept), bundles)
+    added = Forest(additions).nodes
     taken = {*spec.forest.nodes, *added}
 
     def carry_over(node: Node) -> tuple[Node, ...]:
@@ -113,10 +124,10 @@ def change_model(spec: Spec, model: Model, scale: OutcomeScale) -> Edit:
 
     roots = _without_stubs(spec.forest.rewritten(carry_over)).roots
     if not roots:
-        roots = default_forest(model.components).roots
+        roots = default_forest(model).roots
     elif added:
         first = roots[0] if roots[0].children else Node(unused_name("total", taken), roots[:1])
-        roots = (replace(first, children=(*first.children, *map(leaf, added))), *roots[1:])
+        roots = (replace(first, children=(*first.children, *additions)), *roots[1:])
     return _settle(spec, Forest(roots), roots[0].name, model, scale)
 
 
@@ -159,7 +170,12 @@ def _settle(
     lost += [f"{r.total} on the total of {r.name}" for r in old.forest.roots if r.total and r.name not in kept_totals]
     coefficients = tuple(c for c in old.coefficients if same_scale and c[0] in model.formula.coefficients)
     lost += [f"{prior} on {name}" for name, prior in old.coefficients if (name, prior) not in coefficients]
-    spec = Spec(model, settled, scale or old.scale, coefficients)
+    blocks, former_blocks = model.formula.blocks, old.model.formula.blocks
+    correlations = tuple(c for c in old.correlations if blocks.get(c[0]) == former_blocks[c[0]])
+    lost += [
+        f"{prior} on the correlation in {name}" for name, prior in old.correlations if (name, prior) not in correlations
+    ]
+    spec = Spec(model, settled, scale or old.scale, coefficients, correlations)
     return Edit(spec, focus if focus in settled.nodes else settled.roots[0].name, tuple(lost))
 
 

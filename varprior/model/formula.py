@@ -1,36 +1,40 @@
 """What a formula means: its response, fixed effects and variance components."""
 
-import dataclasses
 import functools
 from dataclasses import dataclass
 
-from varprior.errors import suggest
 from varprior.model import arithmetic
+from varprior.model.components import (
+    FACTOR_FUNCTIONS,
+    Component,
+    bar_components,
+    flag,
+    grouping_column,
+    mc_components,
+    only_argument,
+)
 from varprior.model.expression import FORMULA, Expr, FormulaFault, parse_sides
-from varprior.model.latent import IID, LATENT_MODELS, LatentModel
+from varprior.model.latent import RW2
 from varprior.model.terms import INTERCEPT, Term, expand, term_name
 
 RESIDUAL = "eps"
 MAX_COMPONENTS = 100
-FACTOR_FUNCTIONS = ("factor", "as.factor")
-_FLAGS = {"TRUE": True, "T": True, "True": True, "FALSE": False, "F": False, "False": False}
 
 
 @dataclass(frozen=True)
-class Component:
-    """`columns` together give each row's level."""
+class Outcome:
+    """With known standard errors `se` there is no residual, unless `sigma` asks for one as well."""
 
-    name: str
-    columns: tuple[Expr, ...]
-    model: LatentModel
-    where: Expr
+    response: Expr | None = None
+    trials: Expr | None = None
+    se: Expr | None = None
+    sigma: bool = False
 
 
 @dataclass(frozen=True)
 class Formula:
     text: str
-    response: Expr | None
-    trials: Expr | None
+    outcome: Outcome
     fixed: tuple[Term, ...]
     offsets: tuple[Expr, ...]
     components: tuple[Component, ...]
@@ -38,6 +42,23 @@ class Formula:
     @property
     def coefficients(self) -> tuple[str, ...]:
         return tuple(map(term_name, self.fixed))
+
+    @property
+    def blocks(self) -> dict[str, tuple[str, ...]]:
+        """The components that are correlated with each other, under the name of the first."""
+        return self._gathered("block")
+
+    @property
+    def bundles(self) -> dict[str, tuple[str, ...]]:
+        """The splits that a shorthand such as bym2 brings with it."""
+        return self._gathered("bundle")
+
+    def component(self, name: str) -> Component | None:
+        return next((component for component in self.components if component.name == name), None)
+
+    def _gathered(self, field: str) -> dict[str, tuple[str, ...]]:
+        keys = dict.fromkeys(filter(None, (getattr(component, field) for component in self.components)))
+        return {key: tuple(c.name for c in self.components if getattr(c, field) == key) for key in keys}
 
 
 def parse_formula(text: str) -> Formula:
@@ -48,29 +69,33 @@ def parse_formula(text: str) -> Formula:
 def _parse(text: str) -> Formula:
     left, right = parse_sides(text)
     try:
-        response, trials = _left_side(left)
-        return Formula(text, response, trials, *_right_side(right))
+        return Formula(text, _left_side(left), *_right_side(right))
     except FormulaFault as fault:
         raise fault.located(text) from None
 
 
-def _left_side(left: Expr | None) -> tuple[Expr | None, Expr | None]:
-    if left is None:
-        return None, None
-    response, trials = left, None
-    if left.is_call("cbind"):
+def _left_side(left: Expr | None) -> Outcome:
+    outcome = Outcome(left)
+    if left is not None and left.is_call("cbind"):
         if len(left.args) != 2:
             raise FormulaFault(left, "cbind() takes two arguments.", "Write cbind(successes, failures).")
-        response, trials = left.args[0], Expr("sum", "", left.args, left.span)
-    elif left.is_operator("|"):
-        response, addition = left.args
-        if not addition.is_call("trials") or len(addition.args) != 1:
-            raise FormulaFault(addition, f"'{addition}' is not supported.", "Only trials(n) can follow the |.")
-        trials = addition.args[0]
-    for expr in (response, trials):
-        if expr is not None:
-            arithmetic.check(expr)
-    return response, trials
+        outcome = Outcome(left.args[0], trials=Expr("sum", "", left.args, left.span))
+    elif left is not None and left.is_operator("|"):
+        match left.args:
+            case response, Expr("call", "trials", (trials,)):
+                outcome = Outcome(response, trials=trials)
+            case response, Expr("call", "se", (se,)):
+                outcome = Outcome(response, se=se)
+            case response, Expr("call", "se", (se, Expr("keyword", "sigma") as sigma)):
+                outcome = Outcome(response, se=se, sigma=flag(sigma))
+            case _:
+                addition = left.args[1]
+                raise FormulaFault(
+                    addition, f"'{addition}' is not supported.", "Only trials(n) or se(s) can follow the |."
+                )
+    for expr in filter(None, (outcome.response, outcome.trials, outcome.se)):
+        arithmetic.check(expr)
+    return outcome
 
 
 def _right_side(right: Expr) -> tuple[tuple[Term, ...], tuple[Expr, ...], tuple[Component, ...]]:
@@ -86,25 +111,29 @@ def _right_side(right: Expr) -> tuple[tuple[Term, ...], tuple[Expr, ...], tuple[
         elif len(term) > 1:
             raise FormulaFault(special[0], "This cannot be part of an interaction.", "Add it with a +.")
         elif term[0].is_call("offset"):
-            offsets.append(_only_argument(term[0]))
+            offsets.append(only_argument(term[0]))
             arithmetic.check(offsets[-1])
         else:
-            components += [_mc_component(term[0])] if term[0].kind == "call" else _bar_components(term[0])
+            components += mc_components(term[0]) if term[0].kind == "call" else bar_components(term[0])
     _check_names(components)
+    for component in components:
+        if isinstance(component.model, RW2) and not component.model.lin_constr:
+            fixed += [] if any(_is_linear_in(term, component.columns[0]) for term in fixed) else [component.columns]
     return tuple(fixed), tuple(offsets), tuple(components)
 
 
-def _only_argument(call: Expr) -> Expr:
-    if len(call.args) != 1:
-        raise FormulaFault(call, f"{call.value}() takes one argument.", f"Write {call.value}(column).")
-    return call.args[0]
+def _is_linear_in(term: Term, column: Expr) -> bool:
+    if len(term) != 1:
+        return False
+    (variable,) = term
+    return variable == column or (variable.is_call("I", "scale", "poly", "as.numeric") and variable.args[0] == column)
 
 
 def _checked_variable(variable: Expr) -> Expr:
     if variable.kind == "name" and variable.value == ".":
         raise FormulaFault(variable, "The dot for 'all other columns' is not supported.", "Name the columns.")
     if variable.is_call(*FACTOR_FUNCTIONS):
-        _grouping_column(variable)
+        grouping_column(variable)
     elif variable.is_call("poly") and len(variable.args) == 2 and variable.args[1].kind == "number":
         arithmetic.check(variable.args[0])
     else:
@@ -112,82 +141,18 @@ def _checked_variable(variable: Expr) -> Expr:
     return variable
 
 
-def _grouping_column(expr: Expr) -> Expr:
-    column = _only_argument(expr) if expr.is_call(*FACTOR_FUNCTIONS, "gr") else expr
-    if column.kind != "name":
-        raise FormulaFault(column, f"'{column}' is not a column.", "Name the column that holds the groups.")
-    return column
-
-
-def _groupings(expr: Expr) -> list[Term]:
-    groupings = [tuple(map(_grouping_column, term)) for term in expand(expr)]
-    if not groupings or INTERCEPT in groupings:
-        raise FormulaFault(expr, f"'{expr}' is not a grouping.", "Name the column that holds the groups.")
-    return groupings
-
-
-def _bar_components(bar: Expr) -> list[Component]:
-    effects, groups = bar.args
-    if expand(effects, start=(INTERCEPT,)) != [INTERCEPT]:
-        raise FormulaFault(effects, "Only random intercepts are supported.", f"Write (1|{groups}).")
-    return [Component(term_name(columns), columns, IID(), bar) for columns in _groupings(groups)]
-
-
-def _mc_component(call: Expr) -> Component:
-    positional = [arg for arg in call.args if arg.kind != "keyword"]
-    options: dict[str, Expr] = {}
-    for arg in call.args:
-        if arg.kind == "keyword" and options.setdefault(arg.value, arg) is not arg:
-            raise FormulaFault(arg, f"{arg.value} is given twice.", "Remove one.")
-    if len(positional) == 2 and "model" not in options:
-        model = positional.pop()
-        options["model"] = Expr("keyword", "model", (model,), model.span)
-    groupings = _groupings(positional[0]) if len(positional) == 1 else []
-    if len(groupings) != 1:
-        raise FormulaFault(call, "mc() takes one column, then named options.", 'Write mc(g, name = "u").')
-    name = _text(options.pop("name")) if "name" in options else term_name(groupings[0])
-    return Component(name, groupings[0], _latent_model(options), call)
-
-
-def _latent_model(options: dict[str, Expr]) -> LatentModel:
-    model: type[LatentModel] = IID
-    if choice := options.pop("model", None):
-        if (label := _text(choice)) not in LATENT_MODELS:
-            raise FormulaFault(choice, f"Model '{label}' is not supported.", suggest(label, LATENT_MODELS))
-        model = LATENT_MODELS[label]
-    known = [field.name for field in dataclasses.fields(model)]
-    for key, option in options.items():
-        if key not in known:
-            remedy = suggest(key, ["model", "name", *known])
-            raise FormulaFault(option, f"The {model.label} model has no option {key}.", remedy)
-    return model(**{key: _flag(option) for key, option in options.items()})
-
-
-def _text(option: Expr) -> str:
-    value = option.args[0]
-    if value.kind != "string" or not value.value.strip():
-        raise FormulaFault(option, f"{option.value} must be text in quotes.", f'Write {option.value} = "…".')
-    return value.value.strip()
-
-
-def _flag(option: Expr) -> bool:
-    value = option.args[0]
-    if value.kind != "name" or value.value not in _FLAGS:
-        raise FormulaFault(option, f"{option.value} is a switch.", "Give it as TRUE or FALSE.")
-    return _FLAGS[value.value]
-
-
 def _check_names(components: list[Component]) -> None:
     if len(components) > MAX_COMPONENTS:
         where = components[MAX_COMPONENTS].where
         raise FormulaFault(where, f"There are more than {MAX_COMPONENTS} components.", "Remove some.")
     seen = {RESIDUAL}
-    for component in components:
-        if component.name in seen:
-            holder = "the residual" if component.name == RESIDUAL else "another component"
+    bundles = {component.bundle: component for component in components if component.bundle}
+    for name, component in (*((c.name, c) for c in components), *bundles.items()):
+        if name in seen:
+            holder = "the residual" if name == RESIDUAL else "another component"
             raise FormulaFault(
                 component.where,
-                f"The name '{component.name}' already belongs to {holder}.",
+                f"The name '{name}' already belongs to {holder}.",
                 'Remove this term, or name it with mc(column, name = "other").',
             )
-        seen.add(component.name)
+        seen.add(name)

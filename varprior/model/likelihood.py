@@ -18,7 +18,10 @@ class Likelihood:
 GAUSSIAN = Likelihood("gaussian", "Measurements", "identity", ("normal",))
 BINOMIAL = Likelihood("binomial", "Yes/no, or successes out of trials", "logit", ("bernoulli",))
 POISSON = Likelihood("poisson", "Counts", "log")
-LIKELIHOODS = (GAUSSIAN, BINOMIAL, POISSON)
+NEGATIVE_BINOMIAL = Likelihood(
+    "negbinomial", "Counts with extra spread", "log", ("nbinomial", "negative binomial", "negative_binomial", "nb")
+)
+LIKELIHOODS = (GAUSSIAN, BINOMIAL, POISSON, NEGATIVE_BINOMIAL)
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,8 @@ class Model:
 
     @property
     def has_residual(self) -> bool:
-        return self.likelihood is GAUSSIAN
+        outcome = self.formula.outcome
+        return self.likelihood is GAUSSIAN and (outcome.se is None or outcome.sigma)
 
     @property
     def components(self) -> tuple[str, ...]:
@@ -39,14 +43,11 @@ class Model:
 
 def make_model(formula: str, family: str) -> Model:
     model = Model(parse_formula(formula), _find_likelihood(family))
-    trials = model.formula.trials
-    if trials is not None and model.likelihood is not BINOMIAL:
-        raise FORMULA.error(
-            formula,
-            trials.span,
-            f"A {model.likelihood.name} model has no trials.",
-            "Choose the binomial family, or remove the trials.",
-        )
+    outcome = model.formula.outcome
+    for expr, what, needed in ((outcome.trials, "trials", BINOMIAL), (outcome.se, "standard errors", GAUSSIAN)):
+        if expr is not None and model.likelihood is not needed:
+            cause = f"A {model.likelihood.name} model has no {what}."
+            raise FORMULA.error(formula, expr.span, cause, f"Choose the {needed.name} family, or remove the {what}.")
     if not model.components:
         raise VarpriorError("Formula", "The model has no variance component.", "Add one, such as (1|group).")
     return model

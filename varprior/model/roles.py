@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from varprior.errors import Span
 from varprior.model.expression import Expr, parse_sides, spell
 
-Kind = Literal["unused", "response", "trials", "fixed", "factor", "group", "exposure"]
+Kind = Literal["unused", "response", "trials", "se", "fixed", "factor", "group", "exposure"]
 
 
 @dataclass(frozen=True)
@@ -18,20 +19,25 @@ class Role:
 
 UNUSED = Role("unused")
 _TERMS = {"fixed": "{}", "factor": "factor({})", "group": "(1|{})", "exposure": "offset(log({}))"}
+_EXTRAS: tuple[Kind, ...] = ("trials", "se")
 # Stands in until a response is picked. The response column may be absent.
 _NO_RESPONSE = "y"
 
 
 def read_roles(formula: str) -> dict[str, Role]:
-    response, trials, terms = _parts(formula)
+    response, extras, terms = _parts(formula)
     roles = dict(found for term in reversed(terms) if (found := _role_of(term)))
-    sides: tuple[tuple[Expr | None, Kind], ...] = ((response, "response"), (trials, "trials"))
+    sides: tuple[tuple[Expr | None, Kind], ...] = (
+        (response, "response"),
+        (extras.get("trials"), "trials"),
+        (extras.get("se"), "se"),
+    )
     roles.update({expr.value: Role(kind) for expr, kind in sides if expr and expr.kind == "name"})
     return roles
 
 
 def with_role(formula: str, column: str, role: Role) -> str:
-    response, trials, terms = _parts(formula)
+    response, extras, terms = _parts(formula)
 
     def text(expr: Expr) -> str:
         return formula[slice(*expr.span)]
@@ -44,19 +50,34 @@ def with_role(formula: str, column: str, role: Role) -> str:
     kept = [text(term) for term in terms if (_role_of(term) or ("",))[0] != column and text(term) != "1"]
     if role.kind in _TERMS:
         kept.append(_TERMS[role.kind].format((f"{spell(role.within)}:" if role.within else "") + spell(column)))
-    left, size = side(response, "response"), side(trials, "trials")
-    if size:
-        left = f"{left or _NO_RESPONSE} | trials({size})"
+    left = side(response, "response")
+    kind: Kind = role.kind if role.kind in _EXTRAS else next(iter(extras), "trials")
+    if extra := side(extras.get(kind), kind):
+        left = f"{left or _NO_RESPONSE} | {kind}({extra})"
     right = "".join(f" {term}" if term.startswith("-") else f" + {term}" for term in kept).removeprefix(" +")
     return f"{left} ~{right or ' 1'}".lstrip()
 
 
-def _parts(formula: str) -> tuple[Expr | None, Expr | None, tuple[Expr, ...]]:
+def with_term(formula: str, term: str) -> str:
+    left, _, right = formula.strip().partition("~")
+    return f"{formula.strip()} + {term}" if right.strip() not in ("", "1") else f"{left.strip()} ~ {term}".lstrip()
+
+
+def with_option(formula: str, call: Span, option: str, value: str) -> str:
+    """Sets an option of the mc() term that stands at `call`."""
+    term = next(part for part in parse_sides(formula)[1].walk() if part.span == call and part.kind == "call")
+    old = next((arg for arg in term.args if arg.kind == "keyword" and arg.value == option), None)
+    start, end = old.span if old else (term.args[-1].span[1],) * 2
+    return f"{formula[:start]}{'' if old else ', '}{option} = {value}{formula[end:]}"
+
+
+def _parts(formula: str) -> tuple[Expr | None, dict[Kind, Expr], tuple[Expr, ...]]:
     left, right = parse_sides(formula) if formula.strip() else (None, None)
     terms = () if right is None else right.args if right.kind == "sum" else (right,)
-    if left and left.is_operator("|") and left.args[1].is_call("trials") and len(left.args[1].args) == 1:
-        return left.args[0], left.args[1].args[0], terms
-    return left, None, terms
+    for kind in _EXTRAS:
+        if left and left.is_operator("|") and left.args[1].is_call(kind) and len(left.args[1].args) == 1:
+            return left.args[0], {kind: left.args[1].args[0]}, terms
+    return left, {}, terms
 
 
 def _role_of(term: Expr) -> tuple[str, Role] | None:

@@ -1,16 +1,15 @@
 """The specification: everything that the user has decided, checked on construction."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
 import msgspec
 
 from varprior.errors import VarpriorError, suggest
-from varprior.families import PC, Jeffreys, Normal, Parameter, SharePrior, TotalPrior
-from varprior.model.design import response_sd
+from varprior.families import LKJ, PC, Jeffreys, Normal, Parameter, SharePrior, TotalPrior
 from varprior.model.likelihood import GAUSSIAN, Model
-from varprior.model.table import Table
 from varprior.model.tree import Forest, Node
 from varprior.wording import listing
 
@@ -29,9 +28,10 @@ class OutcomeScale(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 NO_SCALE = OutcomeScale(1.0, "none")
+DEFAULT_CORRELATION = LKJ(1.0)
 
 
-def choose_scale(model: Model, table: Table, stated: float | None) -> OutcomeScale:
+def choose_scale(model: Model, response_sd: Callable[[], float | None], stated: float | None) -> OutcomeScale:
     if model.likelihood is not GAUSSIAN:
         if stated is not None:
             cause = f"A {model.likelihood.name} model has its variances on the {model.likelihood.link} scale."
@@ -39,7 +39,7 @@ def choose_scale(model: Model, table: Table, stated: float | None) -> OutcomeSca
         return NO_SCALE
     if stated is not None:
         return OutcomeScale(stated, "user")
-    sd = response_sd(model, table)
+    sd = response_sd()
     return NO_SCALE if sd is None else OutcomeScale(float(f"{sd:.4g}"), "response")
 
 
@@ -53,6 +53,7 @@ class Spec:
     forest: Forest
     scale: OutcomeScale = NO_SCALE
     coefficients: tuple[tuple[str, Normal], ...] = ()
+    correlations: tuple[tuple[str, LKJ], ...] = ()
 
     def __post_init__(self) -> None:
         self._check_shape()
@@ -65,6 +66,21 @@ class Spec:
                 raise VarpriorError("Coefficients", f"There is no fixed effect '{name}'.", suggest(str(name), known))
             if not isinstance(prior, Normal):
                 raise VarpriorError(f"Coefficient {name}", f"{prior} is not a prior for it.", "Use Normal.")
+        for name, correlation in self.correlations:
+            self.block(name)
+            if not isinstance(correlation, LKJ):
+                raise VarpriorError(f"Correlation {name}", f"{correlation} is not a prior for it.", "Use LKJ(eta).")
+
+    def block(self, name: str) -> tuple[str, ...]:
+        """The components of a block of correlated effects."""
+        blocks = self.model.formula.blocks
+        if not isinstance(name, str) or name not in blocks:
+            remedy = suggest(str(name), blocks) if blocks else "Only a term such as (1 + x|g) has any."
+            raise VarpriorError("Correlations", f"There are none under the name '{name}'.", remedy)
+        return blocks[name]
+
+    def correlation_prior(self, block: str) -> LKJ:
+        return dict(self.correlations).get(block, DEFAULT_CORRELATION)
 
     @property
     def components(self) -> tuple[str, ...]:
@@ -123,5 +139,5 @@ class Spec:
             remedy = f"Put the prior on {root}, or detach {node.name} from the tree."
             raise VarpriorError(place, f"Its variance follows from the total of {root} and the shares.", remedy)
         if isinstance(node.total, Jeffreys) and not self.allows_jeffreys:
-            cause = "Jeffreys' prior needs a Gaussian model with all components, the residual too, in one tree."
+            cause = "Jeffreys' prior needs a Gaussian model with a residual, and all components in one tree."
             raise VarpriorError(place, cause, "Use a proper prior, such as PC.")

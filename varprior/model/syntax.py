@@ -73,6 +73,11 @@ def quote(name: str) -> str:
     return "`" + name.replace("\\", "\\\\").replace("`", "\\`") + "`"
 
 
+def quoted(text: str) -> str:
+    """A string as a formula writes it."""
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
 def unquote(token: str) -> str:
     """The text between quotes. A backslash escapes only a quote or itself, so Windows paths survive."""
     mark, body = token[0], token[1:-1]

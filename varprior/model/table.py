@@ -7,10 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from varprior.errors import VarpriorError
 from varprior.numeric import Array, Indices, Mask
+from varprior.wording import exact
 
 MAX_ROWS = 10_000_000
 MISSING = -1
@@ -27,6 +30,9 @@ class Factor:
     def size(self) -> int:
         return len(self.labels)
 
+    def texts(self) -> list[str]:
+        return [exact(label) if isinstance(label, float) else str(label) for label in self.labels.tolist()]
+
     def subset(self, keep: Mask) -> "Factor":
         """The kept rows, which must not be missing, without levels that no longer occur."""
         codes = self.codes[keep]
@@ -41,16 +47,42 @@ class Factor:
 
 @dataclass(frozen=True)
 class Source:
-    """The file that a table came from."""
+    """The file that something came from."""
 
     path: Path
     sha256: str
+
+
+class ReadOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """What the user has said about a data file. None leaves it to be found out."""
+
+    separator: str | None = None
+    decimal: str | None = None
+    header: int | None = None
+    object: str | None = None
+
+    def __post_init__(self) -> None:
+        separator = self.separator
+        for name, valid, remedy in (
+            (
+                "separator",
+                isinstance(separator, str) and len(separator) == 1 and separator not in '"\r\n',
+                "one character",
+            ),
+            ("decimal", self.decimal in (".", ","), '"." or ","'),
+            ("header", isinstance(self.header, int) and self.header > 0, "the header's line number, from 1"),
+            ("object", isinstance(self.object, str), "the name of a sheet or an R object"),
+        ):
+            if getattr(self, name) is not None and not valid:
+                raise VarpriorError(f"Option {name}", f"{getattr(self, name)!r} will not do.", f"Give {remedy}.")
 
 
 class Table(ABC):
     """Columns are read on demand, so a wide file costs only what the formula uses."""
 
     source: Source | None = None
+    options = ReadOptions()
+    is_stated = False  # a design, not data
 
     @property
     def place(self) -> str:

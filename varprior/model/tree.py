@@ -1,12 +1,13 @@
 """The forest of variance components, with the priors that hang on its nodes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from varprior.errors import VarpriorError, suggest
 from varprior.families import Dirichlet, SharePrior, TotalPrior
+from varprior.model.likelihood import Model
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -115,9 +116,15 @@ def unused_name(stem: str, taken: set[str]) -> str:
     return next(name for i in range(1, len(taken) + 2) if (name := f"{stem}{i}") not in taken)
 
 
-def default_forest(components: tuple[str, ...]) -> Forest:
-    leaves = tuple(map(leaf, components))
-    if len(leaves) == 1:
-        return Forest(leaves)
-    name = unused_name("total", set(components)) if "total" in components else "total"
-    return Forest((Node(name, leaves),))
+def starting_nodes(components: Iterable[str], bundles: Mapping[str, tuple[str, ...]]) -> tuple[Node, ...]:
+    """A leaf for each component, except that those in a bundle come under its split."""
+    owners = {part: Node(name, tuple(map(leaf, parts))) for name, parts in bundles.items() for part in parts}
+    return tuple(dict.fromkeys(owners.get(component) or leaf(component) for component in components))
+
+
+def default_forest(model: Model) -> Forest:
+    nodes = starting_nodes(model.components, model.formula.bundles)
+    if len(nodes) == 1:
+        return Forest(nodes)
+    taken = set(Forest(nodes).nodes)
+    return Forest((Node(unused_name("total", taken) if "total" in taken else "total", nodes),))

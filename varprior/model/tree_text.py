@@ -1,6 +1,7 @@
 """Trees as text: "s1 = (a, b); s2 = (s1, eps); (c)"."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -55,8 +56,9 @@ class _Builder(lark.Transformer[lark.Token, Any]):
 TREE = Language("Tree", _GRAMMAR, _Builder(), "s1 = (a, b); s2 = (s1, eps)")
 
 
-def parse_tree(text: str, components: tuple[str, ...]) -> Forest:
-    return _Assembly(text, components).forest()
+def parse_tree(text: str, components: tuple[str, ...], bundles: Mapping[str, tuple[str, ...]] | None = None) -> Forest:
+    """A bundle's name stands for its split, unless the text defines that name itself."""
+    return _Assembly(text, components, bundles or {}).forest()
 
 
 def format_tree(forest: Forest) -> str:
@@ -72,7 +74,7 @@ def format_tree(forest: Forest) -> str:
 
 
 class _Assembly:
-    def __init__(self, text: str, components: tuple[str, ...]) -> None:
+    def __init__(self, text: str, components: tuple[str, ...], bundles: Mapping[str, tuple[str, ...]]) -> None:
         self._text = text
         self._components = components
         self._statements: tuple[_Item, ...] = TREE.parse(text)
@@ -83,7 +85,8 @@ class _Assembly:
                 raise self._error(statement, f"The name '{statement.name}' is taken.", "Choose another.")
             if statement.name is not None:
                 self._splits[statement.name] = statement
-        self._taken = {*components, *self._splits}
+        self._bundles = {name: parts for name, parts in bundles.items() if name not in self._splits}
+        self._taken = {*components, *self._splits, *bundles}
 
     def forest(self) -> Forest:
         used = set()
@@ -117,6 +120,8 @@ class _Assembly:
         if name in self._components:
             return leaf(name)
         split = self._splits.get(name, item)
+        if name in self._bundles:
+            split = _Item(name, item.span, tuple(_Item(part, item.span) for part in self._bundles[name]))
         if len(split.members) < 2:
             remedy = "Add another, or write the component alone in brackets to give it an independent prior."
             raise self._error(split, "A split needs at least two children.", remedy)
@@ -127,14 +132,14 @@ class _Assembly:
             name = unused_name("s", self._taken)
             self._taken.add(name)
             return name
-        if item.name in self._components or item.name in self._splits:
+        if item.name in (*self._components, *self._splits, *self._bundles):
             return item.name
         for component in self._components:  # lme4 prints a:b as b:a
             if sorted(component.split(":")) == sorted(item.name.split(":")):
                 return component
         if item.name == RESIDUAL:
             raise self._error(item, f"Only a Gaussian model has a residual, {RESIDUAL}.", "Remove it.")
-        remedy = suggest(item.name, [*self._components, *self._splits])
+        remedy = suggest(item.name, [*self._components, *self._splits, *self._bundles])
         raise self._error(item, f"'{item.name}' is neither a component nor a split.", remedy)
 
     def _error(self, item: _Item, cause: str, remedy: str) -> VarpriorError:

@@ -31,7 +31,7 @@ class Card:
 
     @property
     def share_label(self) -> str:
-        return "" if self.share is None else percent(self.share)
+        return "…" if self.share is None else percent(self.share)
 
     @property
     def edge_width(self) -> float:
@@ -49,7 +49,13 @@ def card(joint: JointPrior, name: str) -> Card:
     is_default = bool(lines) and not any(chosen for _, chosen in lines)
     if node.component is not None:
         levels = joint.evidence.summary.levels[node.component]
-        lines.append(("residual" if node.component == RESIDUAL else count(levels, "level"), False))
+        lines.append(
+            ("residual" if node.component == RESIDUAL else _kind(joint, node.component) + count(levels, "level"), False)
+        )
+    if name in joint.pending:
+        lines[-1] = f"{lines[-1][0]}, pending…", lines[-1][1]
+    if joint.awaits(name, whole_path=False):
+        return Card(tuple(lines), is_default, (0.0, 0.0), None)
     if not is_root:
         share = joint.share(name)
         return Card(tuple(lines), is_default, _spark(share, Axis(0.0, 1.0)), key_quantiles(share)[1])
@@ -57,6 +63,13 @@ def card(joint: JointPrior, name: str) -> Card:
         return Card(tuple(lines), is_default, (0.15, 0.15), None)
     sd = joint.variance(name, "sd")
     return Card(tuple(lines), is_default, _spark(sd, choose_axis((sd,))), None)
+
+
+def _kind(joint: JointPrior, name: str) -> str:
+    component = joint.spec.model.formula.component(name)
+    if component is None or (component.model.label == "iid" and not component.slope):
+        return ""
+    return f"{'slope' if component.slope else component.model.label}, "
 
 
 def _prior_line(prior: Family, chosen: bool) -> tuple[str, bool]:

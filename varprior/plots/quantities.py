@@ -33,6 +33,9 @@ class Quantity:
         name = shorten(self.node, max(room - len(whole), room * 2 // 3))
         return f"{name}{link}{shorten(whole, room - len(name))}"
 
+    def is_pending(self, joint: JointPrior) -> bool:
+        return joint.awaits(self.node, whole_path=self.kind != SHARES)
+
     def marginal(self, joint: JointPrior) -> Marginal:
         if self.kind == SHARES:
             return joint.share(self.node)

@@ -37,7 +37,7 @@ def share_families(joint: JointPrior, split: Node) -> list[type[SharePrior]]:
     if len(split.children) > 2:
         return [Dirichlet]
     spectrum = joint.evidence.at_hand(split)
-    takes_pc = not spectrum.indistinguishable if spectrum else joint.evidence.table is not None
+    takes_pc = not spectrum.indistinguishable if spectrum else joint.evidence.inputs.table is not None
     return [family for family in SHARE_FAMILIES if takes_pc or not issubclass(family, PCShare)]
 
 
@@ -64,7 +64,7 @@ def starting_share(joint: JointPrior, split: Node, family: type[SharePrior]) -> 
 def share_limits(joint: JointPrior, split: Node) -> dict[str, tuple[float, float]]:
     """For each parameter of the split's PC prior, the steps that it can reach with the others held still."""
     prior = split.split_prior
-    if not isinstance(prior, PCShare):
+    if not isinstance(prior, PCShare) or split.name in joint.pending:
         return {}
     spectrum = joint.evidence.spectrum(split)
     limits = {name: _on_steps(ends, not isinstance(prior, PCM)) for name, ends in reach(prior, spectrum).items()}

@@ -4,9 +4,10 @@ from typing import Any
 
 import msgspec
 
+from varprior.model.design import DesignSummary
 from varprior.model.formula import RESIDUAL
-from varprior.model.likelihood import GAUSSIAN
-from varprior.model.spec import Spec
+from varprior.model.likelihood import GAUSSIAN, Model
+from varprior.model.spec import OutcomeScale, Spec
 from varprior.model.terms import term_name
 from varprior.model.tree import Node
 from varprior.model.tree_text import format_tree
@@ -14,12 +15,15 @@ from varprior.prior.joint import JointPrior
 from varprior.prior.marginal import Marginal, key_quantiles
 from varprior.wording import count, exact, listing, number, percent
 
+PENDING = "Pending: a split above is catching up…"
 _FAR_END = 1e-6
 _WORTH_SAYING = 0.01
 
 
 def share_sentence(joint: JointPrior, name: str) -> str:
     """About a node's share of its parent."""
+    if joint.awaits(name, whole_path=False):
+        return PENDING
     parent = joint.spec.forest.path(name)[-2]
     marginal = joint.share(name)
     low, median, high = map(percent, key_quantiles(marginal))
@@ -34,12 +38,19 @@ def share_sentence(joint: JointPrior, name: str) -> str:
 
 
 def sd_sentence(joint: JointPrior, name: str) -> str:
+    if joint.awaits(name, whole_path=True):
+        return PENDING
     if not joint.proper:
         return f"Every order of magnitude is equally likely for the sd of {name}, so the data alone set it."
     low, median, high = map(number, key_quantiles(joint.variance(name, "sd")))
     likelihood = joint.spec.model.likelihood
     units = "in the outcome's units" if likelihood is GAUSSIAN else f"on the {likelihood.link} scale"
-    return f"You expect the sd of {name} to be about {median} {units} (90%: {low} to {high})."
+    sentence = f"You expect the sd of {name} to be about {median} {units} (90%: {low} to {high})."
+    if joint.spec.forest[name].component in joint.evidence.summary.slope_units:
+        sentence += " Per unit of the covariate, that is {1} ({0} to {2}).".format(
+            *map(number, key_quantiles(joint.sd_per_unit(name)))
+        )
+    return sentence
 
 
 def node_caption(joint: JointPrior, node: Node) -> str:
@@ -48,8 +59,39 @@ def node_caption(joint: JointPrior, node: Node) -> str:
     levels = joint.evidence.summary.levels[node.component]
     if node.component == RESIDUAL:
         return f"The residual: what is left in each of the {levels:,} rows."
-    (component,) = (c for c in joint.spec.model.formula.components if c.name == node.component)
-    return f"{count(levels, 'level')} of {term_name(component.columns)}, with {component.model.description()}."
+    component = joint.spec.model.formula.component(node.component)
+    assert component is not None
+    return f"{count(levels, 'level')} of {term_name(component.columns)}, with {component.description()}."
+
+
+def design_sentences(model: Model, summary: DesignSummary, scale: OutcomeScale) -> str:
+    parts = [f"{name} ({count(levels, 'level')})" for name, levels in summary.levels.items() if name != RESIDUAL]
+    if model.has_residual:
+        parts.append(f"the residual, {RESIDUAL}")
+    sentences = [f"{count(summary.rows, 'row')}. Variance components: {listing(parts, most=8)}.", *summary.notices]
+    if scale.source == "none" and model.likelihood is GAUSSIAN:
+        sentences.append("With no response, the default prior assumes an outcome scale of 1.")
+    return " ".join(sentences)
+
+
+def facts(joint: JointPrior, node: Node) -> tuple[str, ...]:
+    """What was read for a component."""
+    return joint.evidence.summary.facts.get(node.component or "", ())
+
+
+def correlation_sentence(joint: JointPrior, block: str) -> str:
+    names = block_names(joint.spec, block)
+    between = listing(names) if len(names) == 2 else f"any two of {listing(names)}"
+    high = key_quantiles(joint.correlation(block))[2]
+    return f"You expect the correlation between {between} to lie within ±{high:.2f} (90%)."
+
+
+def block_names(spec: Spec, block: str) -> list[str]:
+    return [spec.forest.leaves[component].name for component in spec.block(block)]
+
+
+def correlation_label(spec: Spec, block: str) -> str:
+    return f"{spec.correlation_prior(block)}" + ("" if block in dict(spec.correlations) else " (default)")
 
 
 def default_total_origin(spec: Spec) -> str:
@@ -86,7 +128,9 @@ def summary_data(joint: JointPrior, notices: tuple[str, ...]) -> dict[str, Any]:
         parent = spec.forest.parent(node.name)
         entry: dict[str, Any] = {"parent": parent and parent.name, "children": list(node.child_names)}
         if node.component is not None:
-            entry["levels"] = design.levels[node.component]
+            entry |= {"levels": design.levels[node.component], "facts": list(facts(joint, node))}
+        if node.component in design.slope_units and joint.proper:
+            entry["sd_per_unit"] = spread(joint.sd_per_unit(node.name))
         if node.children:
             entry["share_prior"] = {**msgspec.to_builtins(node.split_prior), "default": node.split is None}
         if parent is None:
@@ -109,6 +153,7 @@ def summary_data(joint: JointPrior, notices: tuple[str, ...]) -> dict[str, Any]:
         "tree": format_tree(spec.forest),
         "nodes": {node.name: describe(node) for node in spec.forest.walk()},
         "coefficients": msgspec.to_builtins(dict(spec.coefficients)),
+        "correlations": {b: msgspec.to_builtins(spec.correlation_prior(b)) for b in spec.model.formula.blocks},
         "notices": list(notices),
     }
 
@@ -133,6 +178,13 @@ def summary_text(joint: JointPrior, notices: tuple[str, ...]) -> str:
         if node.note:
             lines.append(f"  {node.name}, note: " + node.note.replace("\n", "\n    "))
     lines += [f"  {name}, coefficient: {prior}" for name, prior in spec.coefficients]
+    for block in spec.model.formula.blocks:
+        lines += [
+            f"  {block}, correlation: {correlation_label(spec, block)}",
+            f"    {correlation_sentence(joint, block)}",
+        ]
+    if read := [f"  {node.name}: {' '.join(facts(joint, node))}" for node in spec.forest.walk() if facts(joint, node)]:
+        lines += ["", "Components", *read]
     lines += ["", "Medians, with 90% intervals", *_table(joint)]
     if notices:
         lines += ["", *(f"Note: {notice}" for notice in notices)]

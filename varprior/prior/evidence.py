@@ -2,12 +2,16 @@
 
 import threading
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from varprior.errors import VarpriorError
-from varprior.model.design import Design, DesignSummary, make_design
+from varprior.model.design import Design, DesignSummary, make_design, response_sd
+from varprior.model.formula import RESIDUAL
+from varprior.model.latent import FileModel
 from varprior.model.likelihood import Model
-from varprior.model.table import Source, Table
+from varprior.model.sources import Attachments
+from varprior.model.table import ReadOptions, Source, Table
 from varprior.model.tree import Node
 from varprior.prior.spectrum import Spectrum
 
@@ -17,46 +21,76 @@ if TYPE_CHECKING:
 # Components with their weights, sorted by name: one child of a split, standing at its base.
 Mixture = tuple[tuple[str, float], ...]
 Contrast = tuple[Mixture, Mixture]
+Sides = tuple[frozenset[str], ...]
 
 _SMALLEST_WEIGHT = 1e-9
 _REMEMBERED_SPECTRA = 1000
-_REMEMBERED_OVERLAPS = 8
-_QUICK_ROWS, _QUICK_LEVELS = 10_000, 300
+_SMALL_OVERLAPS, _LARGE_OVERLAPS = 100, 3
+_QUICK_ROWS, _QUICK_LEVELS = 10_000, 400
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """`source` and `options` describe the data file, even if it is absent and there is no `table`."""
+
+    table: Table | None
+    files: Attachments
+    source: Source | None
+    options: ReadOptions
+
+    @classmethod
+    def of(cls, table: Table, files: Attachments) -> "Inputs":
+        return cls(table, files, table.source, table.options)
 
 
 class Evidence:
-    """Shared by all the priors that are edited from one another, so that no spectrum is computed twice."""
+    """Shared by all the priors that are edited from one another, so that no spectrum is computed twice.
+
+    Several threads may use it. At worst, two of them compute the same spectrum.
+    """
 
     def __init__(
         self,
         model: Model,
-        table: Table | None,
+        inputs: Inputs,
         summary: DesignSummary | None = None,
         saved: Mapping[Contrast, Spectrum] | None = None,
-        source: Source | None = None,
     ) -> None:
-        """With a `summary` from a saved file, the table is not read until a new spectrum is needed."""
-        self.table = table
-        self.source = source if table is None else table.source
+        """With a `summary` from a saved file, the inputs are not read until a new spectrum is needed."""
+        self.inputs = inputs
         self._model = model
         self._design: Design | None = None
         self._saved = dict(saved or {})
         self._computed: dict[Contrast, Spectrum] = {}
-        self._overlaps: dict[tuple[frozenset[str], ...], Overlap] = {}
-        self._computing = threading.Lock()
+        self._overlaps: dict[Sides, Overlap] = {}
+        self._reading, self._caching = threading.Lock(), threading.Lock()
         self.summary = summary or self.design().summary
 
+    def attached(self) -> dict[str, Source]:
+        models = (component.model for component in self._model.formula.components)
+        return self.inputs.files.sources(model.reference for model in models if isinstance(model, FileModel))
+
+    def sources(self) -> list[Source]:
+        return [*filter(None, [self.inputs.source]), *self.attached().values()]
+
     def design(self) -> Design:
-        if self.table is None:
-            name = "" if self.source is None else f" ({self.source.path.name})"
+        table, source = self.inputs.table, self.inputs.source
+        if table is None:
+            name = f" ({source.path.name})" if source else ""
             raise VarpriorError(
                 "Data",
                 f"This needs the data{name}, which were not opened with the prior.",
                 "Locate the data, or use Beta or Dirichlet, which need none.",
             )
-        if self._design is None:
-            self._design = make_design(self._model, self.table)
-        return self._design
+        with self._reading:
+            if self._design is None:
+                self._design = make_design(self._model, table, self.inputs.files)
+            return self._design
+
+    def response_sd(self) -> float | None:
+        keep = self.design().keep
+        assert self.inputs.table is not None
+        return response_sd(self._model, self.inputs.table, keep)
 
     def known(self, split: Node) -> Spectrum | None:
         """The spectrum of a two-way split, if it takes no work."""
@@ -64,15 +98,21 @@ class Evidence:
         spectrum = self._saved.get(key) or self._computed.get(key)
         return spectrum.mirrored() if spectrum and swapped else spectrum
 
+    def is_quick(self, split: Node) -> bool:
+        """Whether the spectrum of a two-way split is known, or takes only a moment."""
+        if self.known(split) or self.inputs.table is None:
+            return True
+        if overlap := self._overlaps.get(_sides(contrast(split)[0])):
+            return overlap.space.size <= _QUICK_LEVELS
+        levels = self.summary.levels
+        sizes = [
+            size for name, size in levels.items() if name != RESIDUAL and (name in split.components or not self._design)
+        ]
+        return self.summary.rows <= _QUICK_ROWS and sum(sizes) <= _QUICK_LEVELS and not self._reading.locked()
+
     def at_hand(self, split: Node) -> Spectrum | None:
-        """The spectrum of a two-way split, if it is known or takes only a moment."""
-        if (known := self.known(split)) or self.table is None or self._computing.locked():
-            return known
-        levels = sorted(self.summary.levels[name] for name in split.components)
-        if self.summary.rows > _QUICK_ROWS or sum(levels[:-1]) > _QUICK_LEVELS:
-            return None
         try:
-            return self.spectrum(split)
+            return self.spectrum(split) if self.is_quick(split) else None
         except VarpriorError:  # said in full if a PC prior is asked for
             return None
 
@@ -80,9 +120,11 @@ class Evidence:
         if (known := self.known(split)) is not None:
             return known
         key, swapped = contrast(split)
-        with self._computing:
-            spectrum = self._compute(key)
-            _remember(self._computed, key, spectrum, _REMEMBERED_SPECTRA)
+        spectrum = self._compute(key)
+        with self._caching:
+            self._computed[key] = spectrum
+            if len(self._computed) > _REMEMBERED_SPECTRA:
+                del self._computed[next(iter(self._computed))]
         return spectrum.mirrored() if swapped else spectrum
 
     def _compute(self, key: Contrast) -> Spectrum:
@@ -96,14 +138,26 @@ class Evidence:
                 f"{_SMALLEST_WEIGHT:g} of its side, which is too little to compute with.",
                 "Give it a larger share, or use Beta on this split.",
             )
-        sides = tuple(frozenset(dict(mixture)) for mixture in key)
-        overlap = self._overlaps.get(sides)
+        overlap = self._overlaps.get(_sides(key))
         if overlap is None:
             effects = self.design().effects
             first, second = ({name: effects[name] for name, _ in mixture} for mixture in key)
             overlap = Overlap(first, second)
-        _remember(self._overlaps, sides, overlap, _REMEMBERED_OVERLAPS)
+        with self._caching:
+            self._overlaps.pop(_sides(key), None)
+            self._overlaps[_sides(key)] = overlap
+            # Each may hold dense matrices, so only the latest few of the large ones stay.
+            for sides in [s for s, each in self._overlaps.items() if each.space.size > _QUICK_LEVELS][
+                :-_LARGE_OVERLAPS
+            ]:
+                del self._overlaps[sides]
+            if len(self._overlaps) > _SMALL_OVERLAPS:
+                del self._overlaps[next(iter(self._overlaps))]
         return overlap.spectrum(weights)
+
+
+def _sides(key: Contrast) -> Sides:
+    return tuple(frozenset(dict(mixture)) for mixture in key)
 
 
 def contrast(split: Node) -> tuple[Contrast, bool]:
@@ -120,10 +174,3 @@ def _at_base(node: Node) -> dict[str, float]:
         return {node.component: 1.0}
     shares = zip(node.children, node.split_prior.base(len(node.children)), strict=True)
     return {name: share * part for child, share in shares if share for name, part in _at_base(child).items()}
-
-
-def _remember(cache: dict, key: object, value: object, capacity: int) -> None:  # type: ignore[type-arg]
-    cache.pop(key, None)
-    cache[key] = value
-    if len(cache) > capacity:
-        del cache[next(iter(cache))]

@@ -3,29 +3,49 @@
 import functools
 import hashlib
 import itertools
+import math
 from dataclasses import replace
 
 import numpy as np
 
 from varprior.errors import VarpriorError, suggest
 from varprior.families import PCShare
-from varprior.families.laws import Law
+from varprior.families.laws import Affine, Law
 from varprior.model.edits import Edit, set_fields
 from varprior.model.spec import Spec
 from varprior.model.tree import Node
 from varprior.numeric import Array, in_blocks, log_add
 from varprior.prior.evidence import Evidence
-from varprior.prior.marginal import SHARE, VARIANCE_SCALES, Marginal
+from varprior.prior.marginal import CORRELATION, SHARE, VARIANCE_SCALES, Marginal
 from varprior.prior.products import share_product, variance_product
-from varprior.prior.splits import split_law
+from varprior.prior.splits import SplitLaw, split_law
 
 
 class JointPrior:
-    def __init__(self, spec: Spec, evidence: Evidence) -> None:
+    """Given an `earlier` prior with the same tree, a split whose new spectrum would take long keeps the law
+    that it had there, and is `pending`. Such a prior is only for showing, marked, until the real one is ready.
+    """
+
+    def __init__(self, spec: Spec, evidence: Evidence, earlier: "JointPrior | None" = None) -> None:
         self.spec = spec
         self.evidence = evidence
-        self.splits = {split.name: split_law(split, evidence) for split in spec.forest.splits[::-1]}
+        self.splits: dict[str, SplitLaw] = {}
+        self.pending: set[str] = set()
+        for split in spec.forest.splits[::-1]:
+            same_prior = earlier is not None and earlier.spec.forest[split.name].split == split.split
+            if earlier and same_prior and isinstance(split.split, PCShare) and not evidence.is_quick(split):
+                self.splits[split.name] = earlier.splits[split.name]
+                self.pending.add(split.name)
+            else:
+                self.splits[split.name] = split_law(split, evidence)
+        # The latest prior in which nothing was pending.
+        self.basis: JointPrior | None = (earlier.basis or earlier) if earlier and self.pending else None
         self.totals = {root.name: spec.total_prior(root).law() for root in spec.forest.roots}
+
+    def awaits(self, name: str, whole_path: bool) -> bool:
+        """Whether the node's share of its parent, or anything on its whole path, is still pending."""
+        above = self.spec.forest.path(name)[:-1] if self.pending else []
+        return any(split.name in self.pending for split in (above if whole_path else above[-1:]))
 
     @property
     def proper(self) -> bool:
@@ -77,6 +97,18 @@ class JointPrior:
         root = self.spec.forest.path(name)[0]
         shares = () if name == root.name else self._shares_to(name)
         return Marginal(variance_product(self._total(root), shares), VARIANCE_SCALES[scale])
+
+    def sd_per_unit(self, name: str) -> Marginal:
+        """Of a slope, for one unit of its covariate."""
+        unit = self.evidence.summary.slope_units.get(self.spec.forest[name].component or "")
+        if unit is None:
+            raise VarpriorError(f"Node {name}", "It is not a random slope.", "Ask for its sd.")
+        sd = self.variance(name, "sd")
+        return Marginal(Affine(sd.law, -2 * math.log(unit), 1.0), sd.scale)
+
+    def correlation(self, block: str) -> Marginal:
+        """Of any two effects in the block."""
+        return Marginal(self.spec.correlation_prior(block).law(len(self.spec.block(block))), CORRELATION)
 
     def _shares_to(self, name: str) -> tuple[Law, ...]:
         path = self.spec.forest.path(name)

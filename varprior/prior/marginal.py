@@ -22,6 +22,9 @@ class Scale(Protocol):
     """Maps values to and from the real line on which a Law lives."""
 
     @property
+    def start(self) -> float: ...
+
+    @property
     def end(self) -> float: ...
 
     @property
@@ -37,6 +40,7 @@ class Scale(Protocol):
 
 @dataclass(frozen=True)
 class _ShareScale:
+    start: float = 0.0
     end: float = 1.0
     reverses: bool = False
 
@@ -51,10 +55,25 @@ class _ShareScale:
 
 
 @dataclass(frozen=True)
+class _CorrelationScale(_ShareScale):
+    start: float = -1.0
+
+    def to_line(self, x: Array) -> Array:
+        return super().to_line((1 + x) / 2)
+
+    def from_line(self, u: Array) -> Array:
+        return np.tanh(u / 2)
+
+    def log_stretch(self, u: Array) -> Array:
+        return super().log_stretch(u) + math.log(2)
+
+
+@dataclass(frozen=True)
 class _PowerScale:
     """The variance raised to `power`."""
 
     power: float
+    start: float = 0.0
     end: float = math.inf
 
     @property
@@ -74,6 +93,7 @@ class _PowerScale:
 
 
 SHARE: Scale = _ShareScale()
+CORRELATION: Scale = _CorrelationScale()
 VARIANCE_SCALES: dict[str, Scale] = {
     "sd": _PowerScale(0.5),
     "variance": _PowerScale(1.0),
@@ -124,7 +144,7 @@ class Marginal:
         return low, high
 
     def _pdf(self, x: Array) -> Array:
-        inside = (x >= 0) & (x <= self.scale.end) & np.isfinite(x)
+        inside = (x >= self.scale.start) & (x <= self.scale.end) & np.isfinite(x)
         u = self.scale.to_line(x[inside])
         density = np.zeros_like(x)
         with np.errstate(over="ignore"):
@@ -132,8 +152,8 @@ class Marginal:
         return density
 
     def _cdf(self, x: Array) -> Array:
-        inside = (x > 0) & (x < self.scale.end)
-        p = (x > 0).astype(float)
+        inside = (x > self.scale.start) & (x < self.scale.end)
+        p = (x > self.scale.start).astype(float)
         p[inside] = self.law.probability(self.scale.to_line(x[inside]), upper=self.scale.reverses)
         return p
 

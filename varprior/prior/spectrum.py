@@ -30,16 +30,17 @@ class Spectrum(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return not self.zeros and not self.ones and all(abs(s) < 1e-8 for s in self.logits)
 
 
-def compress(logits: Array, zeros: int, ones: int) -> Spectrum:
+def compress(logits: Array, zeros: int, ones: int, counts: Array | None = None) -> Spectrum:
     """Replaces the eigenvalues by their Gauss quadrature rule.
 
     Every sum that the prior takes over them is of a function of logit t that is analytic within π
     of the real axis, so the rule's error falls geometrically and its size follows from the range.
     """
-    logits = np.sort(logits)
+    order = np.argsort(logits)
+    logits, counts = logits[order], np.ones(len(logits)) if counts is None else counts[order]
     starts = np.flatnonzero(np.diff(logits, prepend=-np.inf) > 1e-11)
-    weights = np.diff(starts, append=len(logits)).astype(float)
-    points = np.add.reduceat(logits, starts) / weights if len(starts) else logits
+    weights: Array = np.add.reduceat(counts, starts)
+    points: Array = np.add.reduceat(logits * counts, starts) / weights
     if len(points) > 1:
         decay = 2 * math.asinh(2 * math.pi / (points[-1] - points[0]))
         size = math.ceil(_COMPRESSION_DIGITS * math.log(10) / decay) + 2

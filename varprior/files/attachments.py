@@ -1,0 +1,177 @@
+"""Finds and reads the graphs, matrices and pedigrees that a formula names."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from varprior.errors import VarpriorError
+from varprior.files.cells import as_text
+from varprior.files.disk import as_path, read_source
+from varprior.files.grids import FrameSheet, Grid, spread
+from varprior.files.r_objects import R_ENDINGS, read_r
+from varprior.files.sheets import SPREADSHEET_ENDINGS, Sheet, Spreadsheet, TextSheet
+from varprior.files.tables import is_frame
+from varprior.model.sources import Graph, LabelledMatrix, Levels, Pedigree, Reference
+from varprior.model.table import Source
+
+T = TypeVar("T")
+_GCTA, _GCTA_IDS = ".grm.bin", ".grm.id"
+_REMEMBERED = 24
+
+
+class FileAttachments:
+    """A name is one of the `objects`, a file that is `known` from a saved prior, or a path from one of the `folders`.
+
+    The readers are imported late: they load scipy.sparse, and a saved prior opens without them.
+    """
+
+    def __init__(
+        self,
+        folders: Sequence[Path] = (),
+        objects: Mapping[str, object] | None = None,
+        known: Mapping[str, Source] | None = None,
+    ) -> None:
+        self._folders = folders
+        self._objects = dict(objects or {})
+        self._sources = dict(known or {})
+        self._paths = {name: source.path for name, source in self._sources.items()}
+        self._remembered: dict[object, Any] = {}
+
+    def reopened(self, folders: Sequence[Path] = ()) -> "FileAttachments":
+        """The same names, read afresh."""
+        fresh = FileAttachments([*folders, *self._folders], self._objects)
+        fresh._paths = dict(self._paths)
+        return fresh
+
+    def paths(self) -> list[Path]:
+        return list(self._paths.values())
+
+    def name_for(self, path: Path) -> str:
+        """A short name by which a formula can refer to that file."""
+        name = path.name if self._paths.get(path.name, path) == path else path.as_posix()
+        self._paths[name] = path
+        return name
+
+    def sources(self, references: Iterable[Reference]) -> dict[str, Source]:
+        names = (name for r in references for name in (r.name, r.labels, _gcta_ids(r.name)))
+        return {name: self._sources[name] for name in names if name in self._sources}
+
+    def remembered(self, key: object, compute: Callable[[], T]) -> T:
+        if key not in self._remembered:
+            self._remembered[key] = compute()
+        value = self._remembered[key] = self._remembered.pop(key)
+        if len(self._remembered) > _REMEMBERED:
+            del self._remembered[next(iter(self._remembered))]
+        return value
+
+    def graph(self, reference: Reference) -> Graph:
+        from varprior.files import graphs, matrices
+
+        def read() -> Graph:
+            value, place = self._open(reference, "graph", graphs.is_graph)
+            if isinstance(value, bytes):
+                return graphs.from_matrix(matrices.from_matrix_market(value, place))
+            if isinstance(value, TextSheet):
+                return graphs.from_text(value, reference.format)
+            if isinstance(value, Sheet):
+                return graphs.from_grid(Grid(value), reference.format)
+            return graphs.from_object(value, place, reference.format)
+
+        return self.remembered(("graph", reference), lambda: self._with_labels(read(), reference))
+
+    def matrix(self, reference: Reference) -> LabelledMatrix:
+        from varprior.files import matrices
+
+        def read() -> LabelledMatrix:
+            if ids := _gcta_ids(reference.name):
+                content = self._read(reference.name)
+                self._paths[ids] = self._paths[reference.name].with_name(Path(ids).name)
+                return matrices.from_gcta(content, self._rows(ids), f"File {reference.name}")
+            value, place = self._open(reference, "matrix", matrices.is_matrix)
+            if isinstance(value, bytes):
+                return matrices.from_matrix_market(value, place)
+            if isinstance(value, Sheet):
+                return matrices.from_grid(Grid(value), reference.format)
+            return matrices.from_object(value, place, reference.format)
+
+        return self.remembered(("matrix", reference), lambda: self._with_labels(read(), reference))
+
+    def pedigree(self, reference: Reference) -> Pedigree:
+        from varprior.files import pedigrees
+
+        def read() -> Pedigree:
+            return pedigrees.from_sheet(_sheet(*self._open(reference, "data frame", is_frame)), reference.format)
+
+        return self.remembered(("pedigree", reference), read)
+
+    def _open(self, reference: Reference, noun: str, suits: Callable[[object], bool]) -> tuple[object, str]:
+        """An object, a Sheet, or the bytes of a Matrix Market file."""
+        name = reference.name
+        if name in self._objects:
+            return self._objects[name], f"Object {name}"
+        content, place = self._read(name), f"File {name}"
+        if name.lower().endswith(R_ENDINGS):
+            return read_r(content, place, reference.object, noun, suits), place
+        if name.lower().endswith(SPREADSHEET_ENDINGS):
+            return Spreadsheet(content, place, reference.object), place
+        sheet = TextSheet(content, place, None, spread)
+        if next(filter(str.strip, sheet.lines()), "").lstrip().lower().startswith("%%matrixmarket"):
+            return "".join(f"{line.strip()}\n" for line in sheet.lines() if line.strip()).encode(), place
+        return sheet, place
+
+    def _read(self, name: str) -> bytes:
+        given = as_path(name)
+        candidates = [folder / path for path in (given, Path(given.name)) for folder in self._folders]
+        if name in self._paths:
+            candidates.insert(0, self._paths[name])
+        elif given.is_absolute() or given.parent != Path():
+            candidates = candidates[: len(self._folders)] or [given]  # only a moved file is sought by its bare name
+        path = next((candidate for candidate in candidates if candidate.exists()), None)
+        if path is None:
+            remedy = "Check the path, or put the file beside the data."
+            cause = "There is no such file" + ("." if "." in name else ", and no object of that name was given.")
+            raise VarpriorError(f"File {name}", cause, remedy if "." in name else f'Pass objects={{"{name}": …}}.')
+        content, source = read_source(path)
+        if name in self._sources and self._sources[name].sha256 != source.sha256:
+            raise VarpriorError(f"File {name}", "It has changed since it was first read.", "Open the prior again.")
+        self._sources[name], self._paths[name] = source, source.path
+        return content
+
+    def _rows(self, name: str) -> list[list[str]]:
+        sheet = TextSheet(self._read(name), f"File {name}", None, spread)
+        return [list(filter(None, cells)) for _, cells in sheet.filled()]
+
+    def _with_labels(self, value: Any, reference: Reference) -> Any:
+        """Names the positions of a graph or a matrix from a list, whose last column is used."""
+        from varprior.files.square import require_distinct
+
+        if reference.labels is None:
+            return value
+        place, given = f"Labels {reference.labels}", self._objects.get(reference.labels)
+        labels = (
+            list(map(as_text, given))
+            if isinstance(given, Iterable)
+            else [row[-1] for row in self._rows(reference.labels)]
+        )
+        size = value.levels.size
+        if value.levels.labels is not None:
+            raise VarpriorError(place, f"{reference.name} has labels of its own.", "Leave the option out.")
+        if len(labels) not in (size, size + (given is None)):  # a file may have a header
+            raise VarpriorError(
+                place, f"There are {len(labels):,} for {size:,} levels.", "List one per level, in order."
+            )
+        require_distinct(labels[-size:], place)
+        return replace(value, levels=Levels(size, tuple(labels[-size:])))
+
+
+def _gcta_ids(name: str) -> str | None:
+    return name[: -len(_GCTA)] + _GCTA_IDS if name.lower().endswith(_GCTA) else None
+
+
+def _sheet(value: object, place: str) -> Sheet:
+    if isinstance(value, Mapping) or is_frame(value):
+        return FrameSheet(value, place)
+    if not isinstance(value, Sheet):
+        raise VarpriorError(place, "It is not a table.", "Give a table with the columns id, dam and sire.")
+    return value

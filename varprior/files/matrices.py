@@ -1,0 +1,110 @@
+"""Covariance and precision matrices, from files and from objects."""
+
+import io
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from scipy import sparse
+
+from varprior.errors import AmbiguityError, VarpriorError
+from varprior.files.cells import as_text
+from varprior.files.grids import FrameSheet, Grid
+from varprior.files.pairs import read_triplets
+from varprior.files.r_objects import RMatrix
+from varprior.files.square import check_size, labelled, read_square
+from varprior.files.tables import is_frame
+from varprior.model.sources import MAX_DENSE_LEVELS, MAX_LEVELS, LabelledMatrix
+
+T = TypeVar("T")
+_MEANINGS = {
+    "matrix": "A square table",
+    "triplets": "Row, column and value on each line",
+    "edges": "One pair of neighbours on each line",
+    "neighbours": "Each region with its count and list of neighbours",
+}
+
+
+def either(readers: dict[str, Callable[[], T]], chosen: str | None, place: str) -> T:
+    """The one reading that works. If none does, the first explains why."""
+    if chosen in readers:
+        return readers[chosen]()
+    readings, errors = {}, []
+    for name, read in readers.items():
+        try:
+            readings[name] = read()
+        except VarpriorError as error:
+            errors.append(error)
+    if len(readings) > 1:
+        choices = {f'"{name}"': _MEANINGS[name] for name in readings}
+        raise AmbiguityError(place, "It can be read in more than one way.", "format", choices)
+    if not readings:
+        raise errors[0]
+    return next(iter(readings.values()))
+
+
+def from_grid(grid: Grid, chosen: str | None) -> LabelledMatrix:
+    readers = {"triplets": lambda: read_triplets(grid), "matrix": lambda: read_square(grid)}
+    return either(plausible(readers, grid, "triplets", chosen), chosen, grid.place)
+
+
+def plausible(readers: dict[str, T], grid: Grid, listing: str, chosen: str | None) -> dict[str, T]:
+    """A list has few columns, and a square table with that few has few rows."""
+    is_narrow = max(map(len, grid.head)) <= 4
+    if chosen or (is_narrow and len(grid.head) <= 5):
+        return readers
+    return {name: reader for name, reader in readers.items() if (name == listing) == is_narrow}
+
+
+def from_matrix_market(content: bytes, place: str) -> LabelledMatrix:
+    from scipy import io as matrix_io
+
+    try:
+        rows, columns, listed, form, field, _ = matrix_io.mminfo(io.BytesIO(content))
+        check_size(max(rows, columns), place, MAX_DENSE_LEVELS if form == "array" else MAX_LEVELS)
+        if listed > 2 * len(content) or field == "complex":
+            raise ValueError("its header does not describe it")
+        values = matrix_io.mmread(io.BytesIO(content.rstrip() + b"\n"))
+    except (ValueError, OverflowError) as problem:
+        cause = f"It cannot be read as Matrix Market ({problem})."
+        raise VarpriorError(place, cause, "Write it again.") from None
+    return from_object(values, place, None)
+
+
+def from_gcta(content: bytes, ids: Sequence[Sequence[str]], place: str) -> LabelledMatrix:
+    """GCTA's lower triangle in single precision. `ids` holds each one's family and individual id."""
+    size = len(ids)
+    check_size(size, place, MAX_DENSE_LEVELS)
+    if len(content) != 2 * size * (size + 1):
+        held = (math.isqrt(2 * len(content) + 1) - 1) // 2
+        cause = f"Its length suits about {held:,} individuals, but its .grm.id file lists {size:,}."
+        raise VarpriorError(place, cause, "Use the two files that GCTA wrote together.")
+    flat, values = np.frombuffer(content, "<f4"), np.empty((size, size))
+    for i in range(size):
+        values[i, : i + 1] = values[: i + 1, i] = flat[i * (i + 1) // 2 :][: i + 1]
+    individuals = [row[-1] for row in ids]
+    return labelled(values, individuals if len(set(individuals)) == size else list(map(":".join, ids)), None, place)
+
+
+def is_matrix(value: object) -> bool:
+    return isinstance(value, RMatrix) or is_frame(value)
+
+
+def from_object(value: Any, place: str, chosen: str | None) -> LabelledMatrix:
+    rows = columns = None
+    if isinstance(value, RMatrix):
+        value, rows, columns = value.values, value.rows, value.columns
+    elif is_frame(value):
+        if value.shape[0] != value.shape[1] or chosen == "triplets" or not hasattr(value, "index"):
+            return from_grid(Grid(FrameSheet(value, place)), chosen)
+        rows, columns = ([as_text(label) for label in labels] for labels in (value.index, value.columns))
+        if rows == columns == [str(i) for i in range(len(rows))] and type(value.index).__name__ == "RangeIndex":
+            rows = columns = None  # pandas's own numbering, which nobody chose
+    try:
+        check_size(max(np.shape(value), default=0), place, MAX_LEVELS if sparse.issparse(value) else MAX_DENSE_LEVELS)
+        values = sparse.csr_array(value, dtype=float, copy=True) if sparse.issparse(value) else np.asarray(value, float)
+    except (TypeError, ValueError):
+        cause = f"This {type(value).__name__} is not a matrix of numbers."
+        raise VarpriorError(place, cause, "Give an array, a sparse array or a labelled DataFrame.") from None
+    return labelled(values, rows, columns, place)

@@ -1,0 +1,110 @@
+"""Pedigrees: an individual and its two parents on each row, in any order of rows."""
+
+import re
+
+import numpy as np
+
+from varprior.errors import AmbiguityError, VarpriorError
+from varprior.files.cells import MISSING_TEXT
+from varprior.files.grids import Grid, is_number
+from varprior.files.sheets import Sheet
+from varprior.model.matching import loosely
+from varprior.model.sources import MAX_PEDIGREE, Levels, Pedigree
+from varprior.progress import checkpoint
+
+_UNKNOWN = MISSING_TEXT | {"0", "0.0", "*", "-", "-1", "-9", "-998", "-999", "?", "unknown", "Unknown", "UNKNOWN"}
+_ROLES = {
+    "individual": (
+        "id",
+        "iid",
+        "animal",
+        "individual",
+        "ind",
+        "indiv",
+        "progeny",
+        "offspring",
+        "self",
+        "label",
+        "line",
+    ),
+    "dam": ("dam", "mother", "mum", "mom", "mat", "mid", "female", "parent1", "par1", "p1"),
+    "sire": ("sire", "father", "dad", "pat", "pid", "male", "parent2", "par2", "p2"),
+}
+
+
+def from_sheet(sheet: Sheet, chosen: str | None) -> Pedigree:
+    grid = Grid(sheet, _names_roles)
+    names, rows = grid.listed(_has_header(grid))
+    columns = _columns(names, grid, chosen)
+    listed: dict[str, tuple[str, str]] = {}
+    for line, cells in rows:
+        if len(listed) % 20_000 == 0:
+            checkpoint(f"Reading individual {len(listed):,}")
+        if len(listed) == MAX_PEDIGREE:
+            raise VarpriorError(grid.place, f"It has more than the limit of {MAX_PEDIGREE:,} individuals.", "Prune it.")
+        individual, dam, sire = (_tidy(cells[i]) if i < len(cells) else "" for i in columns)
+        if individual in MISSING_TEXT:
+            raise VarpriorError(grid.at(line), "It names no individual.", "Fill it in, or remove the row.")
+        if listed.setdefault(individual, (dam, sire)) != (dam, sire):
+            raise VarpriorError(grid.at(line), f"{individual} is listed again with other parents.", "Keep one row.")
+    if "0" in listed and any("0" in parents for parents in listed.values()):
+        cause = "0 is both an individual and, by custom, the code for an unknown parent."
+        raise VarpriorError(grid.place, cause, "Give that individual another id.")
+    if len(listed) < 2:
+        raise VarpriorError(grid.place, "It lists fewer than two individuals.", "Check that it is the right file.")
+    own = sorted(listed)
+    strangers = sorted({parent for parents in listed.values() for parent in parents} - listed.keys() - _UNKNOWN)
+    respelled = loosely(strangers, own) if strangers else {}
+    added = [parent for parent in strangers if parent not in respelled]
+    labels = (*own, *added)
+    position = {label: i for i, label in enumerate(labels) if label not in _UNKNOWN} | respelled
+    parents = [[position.get(parent, -1) for parent in listed.get(label, ("", ""))] for label in labels]
+    return Pedigree(Levels(len(labels), labels), np.array(parents, dtype=np.intp), len(added))
+
+
+def _tidy(cell: str) -> str:
+    """A column of parents with gaps is often written as decimals, where the column of ids is not."""
+    if cell.endswith((".0", ",0")) and cell[:-2].isdigit():
+        return cell[:-2]
+    return str(int(float(cell))) if re.fullmatch(r"[1-9]e\+[01][0-9]", cell) else cell
+
+
+def _role(name: str) -> str | None:
+    word = re.sub(r"[^a-z0-9]", "", name.lower())
+    stems = (word, word.removesuffix("id"), word.removeprefix("id"))
+    return next((role for stem in stems for role, words in _ROLES.items() if stem in words), None)
+
+
+def _names_roles(cells: list[str]) -> bool:
+    """P1 and P2 may well be individuals, so they alone do not make a header."""
+    roles = {_role(cell) for cell in cells if cell.lower() not in ("p1", "p2")}
+    return len(roles - {None}) > 1 and _UNKNOWN.isdisjoint(filter(None, cells))
+
+
+def _has_header(grid: Grid) -> bool:
+    first = grid.head[0]
+    if not first[0] or _names_roles(first):
+        return True
+    if len(first) < 3 or any(cell in _UNKNOWN or is_number(cell) for cell in first[:3]):
+        return False
+    return all(set(first[:3]).isdisjoint(cells) for _, cells in grid.listed(True)[1])
+
+
+def _columns(names: list[str], grid: Grid, chosen: str | None) -> list[int]:
+    """Of the individual and its parents. Which parent is which makes no difference to the relationships."""
+    roles = list(map(_role, names))
+    width = len(names) or max(map(len, grid.head))
+    if chosen is None and roles.count("dam") == 1 == roles.count("sire"):
+        parents = [roles.index("dam"), roles.index("sire")]
+        others = [i for i in range(width) if i not in parents]
+        individuals = others if len(others) == 1 else [i for i in others if roles[i] == "individual"]
+        if len(individuals) == 1:
+            return [*individuals, *parents]
+    if width < 3:
+        raise VarpriorError(grid.place, "It has fewer than three columns.", "Give the columns id, dam and sire.")
+    if width > 3 and chosen is None:
+        cause = f"It has {width} columns, and no header that names id, dam and sire."
+        raise AmbiguityError(
+            grid.place, cause, "format", {'"id-first"': "The first three are the individual and its parents"}
+        )
+    return [0, 1, 2]

@@ -1,0 +1,109 @@
+"""A table in a text file or a spreadsheet. Cells stay text until a number is asked for, so `01` is not `1`."""
+
+import functools
+import itertools
+import operator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+import numpy as np
+
+from varprior.errors import VarpriorError
+from varprior.files.cells import Coder, text_factor
+from varprior.files.layout import Layout, decimal_mark, find_layout
+from varprior.files.sheets import Record, Sheet
+from varprior.files.text_table import TextTable
+from varprior.model.table import MAX_ROWS, Factor, Source
+from varprior.progress import checkpoint
+from varprior.wording import count
+
+_BATCH = 500
+
+
+class SheetTable(TextTable):
+    """The sheet is opened only when its contents are needed, which for a saved prior may be never."""
+
+    def __init__(self, open_sheet: Callable[[], Sheet], source: Source) -> None:
+        self._open_sheet: Callable[[], Sheet] | None = open_sheet
+        self.source = source
+        self._factors: dict[str, Factor] = {}
+        self._rows: int | None = None
+        self._repeated_headers = 0
+
+    @functools.cached_property
+    def _sheet(self) -> Sheet:
+        assert self._open_sheet is not None
+        sheet, self._open_sheet = self._open_sheet(), None  # lets go of the undecoded bytes
+        return sheet
+
+    @functools.cached_property
+    def _layout(self) -> Layout:
+        return find_layout(self._sheet, self.options.header)
+
+    @property
+    def names(self) -> Sequence[str]:
+        return self._layout.names
+
+    @property
+    def rows(self) -> int:
+        self.prefetch([])
+        return self._rows or 0
+
+    @functools.cached_property
+    def decimal_mark(self) -> str | None:
+        return self.options.decimal or decimal_mark(self._layout.sample, self._sheet.separator)
+
+    def factor(self, name: str) -> Factor:
+        self.prefetch([name])
+        return self._factors[name]
+
+    def preview(self, rows: int, columns: int) -> list[list[str]]:
+        return [cells[:columns] for cells in self._layout.sample[:rows]]
+
+    def prefetch(self, names: Iterable[str]) -> None:
+        coders = {name: Coder() for name in names if name not in self._factors}
+        if not coders and self._rows is not None:
+            return
+        codes = {name: [np.empty(0, np.intp)] for name in coders}
+        cells = {name: operator.itemgetter(self.names.index(name)) for name in coders}
+        rows, total = self._body(), 0
+        while batch := [row for _, row in itertools.islice(rows, _BATCH)]:
+            if total % (40 * _BATCH) == 0:
+                checkpoint(f"Reading row {total:,}")
+            if (total := total + len(batch)) > MAX_ROWS:
+                raise VarpriorError(self.place, f"It has more than {MAX_ROWS:,} rows.", "Use fewer rows.")
+            for name, coder in coders.items():
+                codes[name].append(coder.encode(list(map(cells[name], batch))))
+        for name, coder in coders.items():
+            self._factors[name] = text_factor(np.concatenate(codes[name]), list(map(str, coder)))
+        self._rows = total
+
+    def locate(self, row: int) -> str:
+        return f"{self._sheet.line_word} {next(itertools.islice(self._body(), row, None))[0]}"
+
+    def notices(self) -> list[str]:
+        repeats = self._repeated_headers
+        return [f"Skipped {count(repeats, 'repeat')} of the header row."] if repeats else []
+
+    def _body(self) -> Iterator[Record]:
+        names, header, repeats = self._layout.names, self._layout.line, 0
+        for line, row in itertools.dropwhile(lambda record: record[0] <= header, self._sheet.records()):
+            if len(row) != len(names) or not row[0] or row[0].isspace():
+                row = self._fitted(row, line)
+            if row == names:
+                repeats += 1
+            elif row:
+                yield line, row
+        self._repeated_headers = repeats
+
+    def _fitted(self, row: list[str], line: int) -> list[str]:
+        """The row at the header's width, or nothing if it is blank."""
+        width = len(self.names)
+        if not "".join(row).strip():
+            return []
+        if "".join(row[width:]).strip():
+            raise VarpriorError(
+                f"{self.place}, {self._sheet.line_word} {line}",
+                f"It has {len(row)} cells, but the header has {width}.",
+                "Put quotes round cells that hold the separator, or name every column.",
+            )
+        return (row + [""] * width)[:width]

@@ -1,0 +1,141 @@
+"""Rows of text cells, from a text file or a spreadsheet."""
+
+import csv
+import functools
+import io
+import itertools
+import re
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+
+from varprior.errors import AmbiguityError, VarpriorError
+from varprior.files.cells import as_text
+from varprior.files.disk import decode
+from varprior.model.syntax import quoted
+
+SPREADSHEET_ENDINGS = (".xlsx", ".xlsm", ".xls", ".ods")
+# In order of preference: a comma or a space inside a cell is likelier than a tab or a semicolon.
+SEPARATORS = ("\t", ";", "|", ",", " ")
+_SAMPLE_ROWS = 200
+_SAMPLE_CHARACTERS = 2**20
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*$')
+
+# A row with the number of its first line.
+Record = tuple[int, list[str]]
+
+
+class Sheet(ABC):
+    place: str
+    separator: str | None = None
+    line_word = "line"
+    has_header = False  # for certain
+
+    @abstractmethod
+    def records(self) -> Iterator[Record]:
+        """Every row as it stands, blank ones too."""
+
+    def filled(self) -> Iterator[Record]:
+        """The rows that hold anything, with their cells stripped."""
+        return _filled(self.records())
+
+    @functools.cached_property
+    def sample(self) -> list[Record]:
+        return _sample(self.records())
+
+
+def _filled(records: Iterable[Record]) -> Iterator[Record]:
+    return ((line, tidy) for line, cells in records if any(tidy := list(map(str.strip, cells))))
+
+
+def _sample(records: Iterable[Record]) -> list[Record]:
+    rows, size = [], 0
+    try:
+        for row in itertools.islice(_filled(records), _SAMPLE_ROWS):
+            rows.append(row)
+            if (size := size + sum(map(len, row[1]))) > _SAMPLE_CHARACTERS and len(rows) > 8:
+                break
+    except VarpriorError:  # reading in full reports it
+        pass
+    return rows
+
+
+class TextSheet(Sheet):
+    """`score` says how well a separator splits a sample; a table and a matrix ask different things of that."""
+
+    def __init__(
+        self, content: bytes, place: str, separator: str | None, score: Callable[[list[Record]], float]
+    ) -> None:
+        self.place = place
+        if (text := decode(content)) is None:
+            raise VarpriorError(place, "It is not text in UTF-8, UTF-16 or a Windows encoding.", "Save it as CSV.")
+        hint = _EXCEL_HINT.match(text[:20].partition("\n")[0])
+        # As bytes, because a StringIO would take four for each character.
+        self._content = (text[text.find("\n") :] if hint else text).encode()
+        self.separator = separator or (hint[1] if hint else None)
+        if self.separator is None:
+            scores = {each: score(_sample(self._split(each))) for each in SEPARATORS}
+            best = max(scores.values())
+            self.separator = next(s for s, each in scores.items() if each >= 0.75 * best) if best > 0.5 else ","
+
+    def lines(self) -> Iterator[str]:
+        return io.TextIOWrapper(io.BytesIO(self._content), "utf-8", newline="")
+
+    def records(self) -> Iterator[Record]:
+        return self._split(self.separator or ",")
+
+    def _split(self, separator: str) -> Iterator[Record]:
+        lines = self.lines()
+        if separator == " ":
+            lines = (line.replace("\t", " ").strip(" \r\n") + "\n" for line in lines)
+        reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True), 1
+        try:
+            for row in reader:
+                if reader.line_num != line or (row and row[-1].endswith("\n")):
+                    self._check_quotes(row, line, separator)
+                yield line, row
+                line = reader.line_num + 1
+        except csv.Error as problem:
+            cause = f"It cannot be read as a table ({problem})."
+            raise VarpriorError(f"{self.place}, line {line}", cause, "Check the quotes there.") from None
+
+    def _check_quotes(self, row: list[str], line: int, separator: str) -> None:
+        """A cell may span lines, but a stray quote swallows whole rows in the same way."""
+        for position, cell in enumerate(row):
+            first, *rest = cell.splitlines() or [""]
+            counts = Counter(part.count(separator) for part in rest)
+            like_rows = counts[position + first.count(separator)] if position or separator in first else 0
+            if like_rows > 1 or (like_rows and cell.endswith("\n")):
+                cause = "A quote opens here and runs on over the rows below."
+                raise VarpriorError(f"{self.place}, line {line}", cause, "Close the quote, or remove it.")
+
+
+class Spreadsheet(Sheet):
+    """Holds the values that the spreadsheet last showed. Its formulas are never run."""
+
+    line_word = "row"
+
+    def __init__(self, content: bytes, place: str, name: str | None) -> None:
+        from python_calamine import CalamineError, CalamineWorkbook
+
+        self.place = place
+        try:
+            book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+            sheets = {each: book.get_sheet_by_name(each) for each in book.sheet_names}
+        except (CalamineError, OSError, ValueError) as problem:
+            cause = f"It cannot be read as a spreadsheet ({problem})."
+            raise VarpriorError(place, cause, "Save it again, without a password.") from None
+        used = [each for each, sheet in sheets.items() if sheet.height]
+        self._sheet = sheets[only_one(used, name, place, "sheet")]
+
+    def records(self) -> Iterator[Record]:
+        return ((line, list(map(as_text, row))) for line, row in enumerate(self._sheet.iter_rows(), 1))
+
+
+def only_one(names: list[str], wanted: str | None, place: str, noun: str) -> str:
+    if wanted in names or (wanted is None and len(names) == 1):
+        return wanted or names[0]
+    if not names:
+        raise VarpriorError(place, f"It holds no {noun} that can be used.", "Check that it is the right file.")
+    cause = f"It holds more than one {noun}." if wanted is None else f"It holds no {noun} called '{wanted}'."
+    raise AmbiguityError(place, cause, "object", {quoted(name): f"Use {name}" for name in names})

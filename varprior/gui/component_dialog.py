@@ -1,0 +1,191 @@
+"""The Add component form, which writes one term of a formula."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
+
+from varprior.errors import VarpriorError
+from varprior.gui import prompts
+from varprior.gui.widgets import Choice, button, column, label, panel, row, typed_number
+from varprior.model.columns import ROW
+from varprior.model.expression import spell
+from varprior.model.formula import parse_formula
+from varprior.model.syntax import quoted
+from varprior.wording import exact
+
+
+@dataclass(frozen=True)
+class _Kind:
+    """`term` has a place for each field that the kind asks for."""
+
+    title: str
+    explanation: str
+    column: str
+    term: str
+    file: str = ""
+    endings: dict[str, str] | None = None
+
+
+_KINDS = (
+    _Kind("Groups (iid)", "An independent effect for each level.", "Groups", "mc({column}{name})"),
+    _Kind("Random slope", "Each group has its own slope.", "Groups", "(0 + {covariate}|{column})"),
+    _Kind(
+        "Intercept and slope, correlated",
+        "Each group has its own intercept and slope, with an LKJ prior on their correlation.",
+        "Groups",
+        "(1 + {covariate}|{column})",
+    ),
+    _Kind(
+        "Intercept and slope, independent",
+        "Each group has its own intercept and slope.",
+        "Groups",
+        "({covariate}||{column})",
+    ),
+    _Kind(
+        "Random walk (rw1)",
+        "Close times have similar effects. They need not be evenly spaced.",
+        "Times",
+        'mc({column}, model = "rw1"{name})',
+    ),
+    _Kind(
+        "Smooth curve (rw2)",
+        "A smooth departure from a straight line, which becomes a fixed effect.",
+        "Times",
+        'mc({column}, model = "rw2"{name})',
+    ),
+    _Kind(
+        "Autoregression (ar1)",
+        "Effects whose correlation falls with distance, at a rate that you state.",
+        "Times",
+        'mc({column}, model = "ar1", rho = {rho}{name})',
+    ),
+    _Kind(
+        "Map: spatial and independent (bym2)",
+        "The usual model for disease mapping: a split between a spatial and an independent effect.",
+        "Regions",
+        'mc({column}, model = "bym2", graph = {file}{name})',
+        "Neighbours",
+        prompts.GRAPHS,
+    ),
+    _Kind(
+        "Map: spatial only (besag)",
+        "Neighbouring regions have similar effects.",
+        "Regions",
+        'mc({column}, model = "besag", graph = {file}{name})',
+        "Neighbours",
+        prompts.GRAPHS,
+    ),
+    _Kind(
+        "Pedigree",
+        "Additive genetic effects, from a table of id, dam and sire.",
+        "Individuals",
+        "mc({column}, pedigree = {file}{name})",
+        "Pedigree",
+        prompts.PEDIGREES,
+    ),
+    _Kind(
+        "Kinship or other covariance",
+        "Effects with a known covariance matrix, such as a GRM.",
+        "Levels",
+        "mc({column}, cov = {file}{name})",
+        "Covariance",
+        prompts.MATRICES,
+    ),
+    _Kind(
+        "Known precision",
+        "Effects with a known inverse covariance matrix.",
+        "Levels",
+        "mc({column}, Cmatrix = {file}{name})",
+        "Precision",
+        prompts.MATRICES,
+    ),
+)
+
+
+class ComponentDialog(QDialog):
+    """Once accepted, `term` holds the term. `name_for` gives a file the name that the formula will use."""
+
+    def __init__(
+        self, columns: Sequence[str], taken: set[str], name_for: Callable[[Path], str], parent: QWidget
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Add component")
+        self.setMinimumWidth(540)
+        self._taken, self._name_for = taken, name_for
+        self._columns = [*filter(None, columns), ROW]
+        self.term = ""
+        self.kind, self.column, self.covariate = Choice("Kind"), Choice("Column"), Choice("Covariate")
+        self.kind.addItems([kind.title for kind in _KINDS])
+        for choice in (self.column, self.covariate):
+            choice.addItems([*self._columns[:-1], "(the row number)"])
+        self.file, self.rho, self.name = QLineEdit(), QLineEdit("0.7"), QLineEdit(placeholderText="optional")
+        self.browse = button("Browse…", self._browse)
+        self._explanation, self.preview = label(role="muted", wrap=True), label(wrap=True)
+        self._explanation.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
+        self._labels = {"column": label(), "file": label()}
+        self._fields = {
+            "column": self.column,
+            "covariate": self.covariate,
+            "file": panel(row(self.file, self.browse)),
+            "rho": self.rho,
+            "name": self.name,
+        }
+        self._form = QFormLayout(fieldGrowthPolicy=QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self._form.addRow("Kind", self.kind)
+        self._form.addRow("", self._explanation)
+        self._labels |= {"covariate": label("Covariate"), "rho": label("Correlation at lag 1"), "name": label("Name")}
+        for key, widget in self._fields.items():
+            self._form.addRow(self._labels[key], widget)
+            self._labels[key].setBuddy(widget)
+        self.add = button("Add", self.accept, role="primary")
+        self.add.setDefault(True)
+        self.preview.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
+        buttons = row(None, button("Cancel", self.reject), self.add)
+        self.setLayout(column(self._form, None, self.preview, buttons, margins=(16, 14), spacing=10))
+        for choice in (self.kind, self.column, self.covariate):
+            choice.currentIndexChanged.connect(self._refresh)
+        for box in (self.file, self.rho, self.name):
+            box.textChanged.connect(self._refresh)
+        self._refresh()
+
+    def _browse(self) -> None:
+        kind = _KINDS[self.kind.currentIndex()]
+        if path := prompts.file_to_open(self, kind.file, kind.endings or {}):
+            self.file.setText(self._name_for(path))
+
+    def _refresh(self) -> None:
+        kind = _KINDS[self.kind.currentIndex()]
+        self._explanation.setText(kind.explanation)
+        self._labels["column"].setText(kind.column)
+        self._labels["file"].setText(kind.file)
+        for key, widget in self._fields.items():
+            self._form.setRowVisible(widget, f"{{{key}}}" in kind.term)
+        try:
+            self.term = self._write(kind)
+            self.preview.setText(f"Adds {self.term}")
+        except VarpriorError as error:
+            self.term = ""
+            self.preview.setText(f"{error.cause} {error.remedy}")
+        self.add.setEnabled(bool(self.term))
+
+    def _write(self, kind: _Kind) -> str:
+        column, name = self._columns[self.column.currentIndex()], self.name.text().strip()
+        if kind.file and not self.file.text().strip():
+            raise VarpriorError("File", "This needs a file.", "Browse for it.")
+        if not name and (column in self._taken or column == ROW):
+            name = "row" if column == ROW else f"{column}_2"
+        term = kind.term.format(
+            column=spell(column),
+            covariate=spell(self._columns[self.covariate.currentIndex()]),
+            file=quoted(self.file.text().strip()),
+            rho=exact(typed_number(self.rho.text(), "Correlation")) if "{rho}" in kind.term else "",
+            name=f", name = {quoted(name)}" if name else "",
+        )
+        if clash := self._taken.intersection(component.name for component in parse_formula(f"~ {term}").components):
+            remedy = (
+                "Choose another name." if "{name}" in kind.term else "Add a random slope alone, or remove that term."
+            )
+            raise VarpriorError("Name", f"The model already has {min(clash)}.", remedy)
+        return f"(1|{spell(column)})" if kind is _KINDS[0] and not name else term

@@ -1,0 +1,73 @@
+"""LAPACK routines that NumPy lacks. SciPy's own wrappers hold the GIL, which would freeze the window."""
+
+import ctypes
+import functools
+from typing import Any
+
+import numpy as np
+from scipy.linalg import cython_lapack
+
+from varprior.numeric import Array
+
+# Every matrix here is in C order, so LAPACK's upper triangle is our lower one.
+_LOWER = b"U"
+
+
+@functools.cache
+def _routine(name: str, arguments: int) -> Any:
+    capsule = ctypes.py_object(cython_lapack.__pyx_capi__[name])
+    label = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
+    address = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+        ("PyCapsule_GetPointer", ctypes.pythonapi)
+    )
+    return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * arguments)(address(capsule, label(capsule)))
+
+
+def _call(name: str, *arguments: bytes | int | float | np.ndarray[Any, Any]) -> int:
+    """Returns LAPACK's `info`."""
+    info = np.zeros(1, np.intc)
+    kinds = {bytes: "S1", int: np.intc, float: np.float64}
+    arrays = [a if isinstance(a, np.ndarray) else np.array([a], kinds[type(a)]) for a in (*arguments, info)]  # type: ignore[call-overload]
+    assert all(a.flags.c_contiguous and a.dtype in (np.float64, np.intc, "S1") for a in arrays)
+    _routine(name, len(arrays))(*(array.ctypes.data for array in arrays))
+    return int(info[0])
+
+
+def cholesky_in_place(matrix: Array) -> bool:
+    """Overwrites the lower triangle with the factor. False if the matrix is not positive definite."""
+    return _call("dpotrf", _LOWER, len(matrix), matrix, max(len(matrix), 1)) == 0
+
+
+def pivoted_root(matrix: Array, rank: int) -> Array:
+    """L with at most `rank` columns, such that L L′ is the matrix if that is semi-definite of that rank."""
+    size, factor = len(matrix), np.array(matrix, order="C")
+    order, found = np.zeros(size, np.intc), np.zeros(1, np.intc)
+    _call("dpstrf", _LOWER, size, factor, size, order, found, 0.0, np.empty(2 * size))
+    root = np.zeros((size, min(rank, int(found[0]))))
+    for position, row in enumerate(order - 1):
+        root[row, : position + 1] = factor[position, : min(position + 1, root.shape[1])]
+    return root
+
+
+def count_above(matrix: Array, cutoff: float) -> int:
+    """How many eigenvalues exceed the cutoff, by Sylvester's law of inertia."""
+    size, factor = len(matrix), np.array(matrix, order="C")
+    factor.flat[:: size + 1] -= cutoff
+    pivots = np.zeros(size, np.intc)
+    _call("dsytrf", b"L", size, factor, size, pivots, np.empty(64 * size), 64 * size)
+    # A 2 × 2 pivot has one eigenvalue of each sign.
+    return int(((pivots > 0) & (factor.diagonal() > 0)).sum() + (pivots < 0).sum() // 2)
+
+
+def whiten_in_place(matrix: Array, factor: Array) -> None:
+    """Overwrites the lower triangle of `matrix` with that of L⁻¹ matrix L⁻ᵀ, for a Cholesky factor L."""
+    _call("dsygst", 1, _LOWER, len(matrix), matrix, len(matrix), factor, len(matrix))
+
+
+def inverse_root(matrix: Array) -> Array | None:
+    """R such that R R′ is the inverse of a positive definite matrix."""
+    factor = np.array(matrix, order="C")
+    if not cholesky_in_place(factor):
+        return None
+    _call("dtrtri", _LOWER, b"N", len(factor), factor, len(factor))
+    return np.tril(factor).T

@@ -1,0 +1,108 @@
+"""Elimination for sparse matrices whose factor ends in a large dense block.
+
+Crossed factors and pedigrees have one, and a sparse solver works through it fifty times more slowly
+than LAPACK. So sets of unconnected variables are peeled off with sparse products, and the core that
+remains is factorised densely.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from varprior.linalg.matrices import Matrix, dense, gram, is_crowded
+from varprior.numeric import Array, Indices
+from varprior.progress import checkpoint
+
+# Rough costs in seconds. They only choose between methods that give the same result.
+SPARSE_OPERATION, DENSE_OPERATION = 3e-10, 1.1e-11
+STORED_ENTRY, _PRODUCT_ENTRY, _DENSE_ENTRY, _ROUND = 2e-8, 3e-9, 3e-9, 6e-4
+_MOST_ENTRIES = 40_000_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`order` lists the variables round by round, and then the core.
+
+    `sparse_seconds` is a rough ceiling on what a sparse solver would take, from the core's envelope.
+    """
+
+    order: Indices
+    rounds: tuple[int, ...]
+    seconds: float
+    sparse_seconds: float
+
+    @property
+    def core(self) -> int:
+        return len(self.order) - sum(self.rounds)
+
+
+def plan(pattern: Matrix) -> Plan:
+    """`pattern` is symmetric, with a full diagonal."""
+    graph, names = sparse.csr_array(pattern, dtype=bool), np.arange(pattern.shape[0])
+    rng, peeled, seconds, operations = np.random.default_rng(0), [], 0.0, 0.0
+    while (size := len(names)) > 1 and graph.nnz < _MOST_ENTRIES:
+        checkpoint("Ordering the levels")
+        degrees = np.diff(graph.indptr)
+        chosen = _unconnected(graph, degrees, rng)
+        rest = np.delete(np.arange(size), chosen)
+        links = graph[chosen][:, rest]
+        if is_crowded(links):
+            cost = _ROUND + math.prod(links.shape) * (_DENSE_ENTRY + DENSE_OPERATION * len(rest))
+        else:
+            cost = _ROUND + _PRODUCT_ENTRY * np.square(degrees[chosen], dtype=float).sum() + STORED_ENTRY * links.nnz
+        if cost > DENSE_OPERATION * (size**3 - len(rest) ** 3) / 3:
+            break
+        graph = graph[rest][:, rest] + sparse.csr_array(gram(links.astype(np.float32)), dtype=bool)
+        operations += np.square(degrees[chosen], dtype=float).sum()
+        peeled.append(names[chosen])
+        names, seconds = names[rest], seconds + cost
+    seconds += DENSE_OPERATION * len(names) ** 3 / 3 + 2 * _DENSE_ENTRY * len(names) ** 2
+    sparse_seconds = SPARSE_OPERATION * (operations + _envelope(graph)) + STORED_ENTRY * pattern.nnz
+    return Plan(np.concatenate([*peeled, names]), tuple(map(len, peeled)), seconds, sparse_seconds)
+
+
+def _envelope(graph: Matrix) -> float:
+    """The operations of a banded factorisation: few for a map, and as many as dense for random links."""
+    size = graph.shape[0]
+    local = np.flatnonzero(np.diff(graph.indptr) <= size / 3)
+    if len(local) <= size / 2:
+        return size**3 / 3
+    graph = graph[local][:, local]
+    position = np.argsort(csgraph.reverse_cuthill_mckee(graph, symmetric_mode=True))
+    widths = position - np.minimum.reduceat(position[graph.indices], graph.indptr[:-1])
+    return float(np.square(widths + size - len(local), dtype=float).sum())
+
+
+def _unconnected(graph: Matrix, degrees: Indices, rng: np.random.Generator) -> Indices:
+    """Variables of low degree, no two of them neighbours, by Luby's method."""
+    candidates = np.flatnonzero(degrees <= max(2 * degrees.min(), np.quantile(degrees, 0.4)))
+    among = graph[candidates][:, candidates]
+    rank, chosen = degrees[candidates] + rng.random(len(candidates)), np.zeros(len(candidates), bool)
+    for _ in range(3):
+        chosen |= np.isfinite(rank) & (np.minimum.reduceat(rank[among.indices], among.indptr[:-1]) == rank)
+        rank[among @ chosen] = np.inf
+    return candidates[chosen]
+
+
+def peel(inner: Matrix, outer: Matrix, rounds: tuple[int, ...]) -> tuple[float, Array]:
+    """The log determinant of the peeled variables' own block `inner`, and outer′ inner⁻¹ outer.
+
+    `outer` links them to the core. Both are in the plan's order.
+    """
+    log_determinant, halves = 0.0, []
+    for size in rounds:
+        pivots = inner.diagonal()[:size]
+        if not (pivots > 0).all():
+            raise np.linalg.LinAlgError("not positive definite")
+        log_determinant += float(np.log(pivots).sum())
+        scale = sparse.diags_array(pivots**-0.5, format="csr")
+        halves.append(scale @ (outer[:size] if size < outer.shape[0] else outer))
+        if size < outer.shape[0]:
+            links = scale @ inner[:size, size:]
+            back = links.T.tocsr()
+            inner, outer = inner[size:, size:] - back @ links, outer[size:] - back @ halves[-1]
+    stack = np.vstack if isinstance(outer, np.ndarray) else sparse.vstack
+    return log_determinant, dense(gram(stack(halves) if len(halves) > 1 else halves[0] if halves else outer))

@@ -1,0 +1,85 @@
+"""Sparse LDL′ factors, and the diagonal of the inverse from them."""
+
+import numpy as np
+import qdldl
+from scipy import sparse
+
+from varprior.linalg.matrices import Matrix
+from varprior.linalg.peeling import SPARSE_OPERATION, STORED_ENTRY
+from varprior.numeric import Array
+from varprior.progress import checkpoint
+
+
+class SparseLDL:
+    """Raises LinAlgError unless the matrix is positive definite."""
+
+    def __init__(self, upper: Matrix) -> None:
+        """`upper` is the upper triangle, in CSC form."""
+        try:
+            self._solver = qdldl.Solver(upper, upper=True)
+        except (RuntimeError, ValueError) as problem:
+            raise np.linalg.LinAlgError(problem) from None
+        self._read_factors()
+
+    def update(self, upper: Matrix) -> None:
+        """For new values in the same places."""
+        self._solver.update(upper, upper=True)
+        self._read_factors()
+
+    def _read_factors(self) -> None:
+        self._lower, self.pivots, self._order = self._solver.factors()
+        if not (self.pivots > 0).all():  # qdldl accepts indefinite matrices
+            raise np.linalg.LinAlgError("not positive definite")
+
+    @property
+    def seconds(self) -> float:
+        """A rough cost of one update."""
+        operations = float(np.square(np.diff(self._lower.indptr), dtype=float).sum())
+        return SPARSE_OPERATION * operations + STORED_ENTRY * self._lower.nnz
+
+    def solve(self, columns: Array) -> Array:
+        solved = np.empty_like(columns)
+        for i in range(columns.shape[1]):
+            solved[:, i] = self._solver.solve(np.ascontiguousarray(columns[:, i]))
+        return solved
+
+    def inverse_diagonal(self) -> Array:
+        """Takahashi's recursion, on dense fronts that runs of columns with nested patterns share."""
+        size, values, rows = len(self.pivots), self._lower.data, self._lower.indices
+        pointers = self._lower.indptr
+        counts = np.diff(pointers)
+        parents = np.where(counts > 0, np.append(rows, -1)[pointers[:-1]], -1)
+        continues = (parents[:-1] == np.arange(1, size)) & (counts[:-1] == counts[1:] + 1)
+        firsts = np.flatnonzero(np.append(True, ~continues))
+        lasts = np.append(firsts[1:], size) - 1
+        above = np.where(parents[lasts] >= 0, np.searchsorted(firsts, parents[lasts], "right") - 1, -1)
+        waiting = np.bincount(above[above >= 0], minlength=len(firsts)).tolist()
+        starts, reciprocals = pointers.tolist(), (1 / self.pivots).tolist()
+        diagonal = np.empty(size)
+        fronts: dict[int, tuple[Matrix, Array]] = {}
+        for run, first, last, parent in reversed(
+            list(zip(range(len(firsts)), firsts.tolist(), lasts.tolist(), above.tolist(), strict=True))
+        ):
+            if run % 2000 == 0:
+                checkpoint("Scaling")
+            width, below = last - first + 1, rows[starts[last] : starts[last + 1]]
+            front = np.empty((width + len(below),) * 2)
+            if parent >= 0:
+                names, outer = fronts[parent]
+                places = names.searchsorted(below)
+                front[width:, width:] = outer[places[:, None], places]
+                waiting[parent] -= 1
+                if not waiting[parent]:
+                    del fronts[parent]
+            for i in range(width - 1, -1, -1):
+                column = values[starts[first + i] : starts[first + i + 1]]
+                product = front[i + 1 :, i + 1 :] @ column
+                front[i, i + 1 :] = front[i + 1 :, i] = -product
+                diagonal[first + i] = front[i, i] = reciprocals[first + i] + column @ product
+            if waiting[run]:
+                fronts[run] = np.concatenate([np.arange(first, last + 1, dtype=rows.dtype), below]), front
+        return diagonal[np.argsort(self._order)]
+
+
+def factorise(matrix: Matrix) -> SparseLDL:
+    return SparseLDL(sparse.triu(matrix, format="csc"))

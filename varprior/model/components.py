@@ -1,0 +1,161 @@
+"""The variance components that a term of a formula stands for: (… | g) or mc(…)."""
+
+import dataclasses
+import typing
+from dataclasses import dataclass
+
+from varprior.errors import suggest
+from varprior.model import arithmetic
+from varprior.model.expression import Expr, FormulaFault
+from varprior.model.latent import IID, LATENT_MODELS, Besag, LatentModel, OptionFault, TimeModel
+from varprior.model.terms import INTERCEPT, Term, expand, term_name
+
+FACTOR_FUNCTIONS = ("factor", "as.factor")
+BYM2 = "bym2"
+_FLAGS = {"TRUE": True, "T": True, "True": True, "FALSE": False, "F": False, "False": False}
+# The model that an option implies when none is named.
+_IMPLIED = {"pedigree": "pedigree", "graph": "besag", "cov": "generic0", "Cmatrix": "generic0"}
+
+
+@dataclass(frozen=True)
+class Component:
+    """`columns` together give each row's level, and the product of `slope` multiplies its effect.
+
+    Components that share a `block` are correlated. Those that share a `bundle` start under one split
+    of that name.
+    """
+
+    name: str
+    columns: Term
+    model: LatentModel
+    where: Expr
+    slope: Term = ()
+    block: str | None = None
+    bundle: str | None = None
+
+    def description(self) -> str:
+        return f"independent slopes on {term_name(self.slope)}" if self.slope else self.model.description()
+
+
+def only_argument(call: Expr) -> Expr:
+    if len(call.args) != 1:
+        raise FormulaFault(call, f"{call.value}() takes one argument.", f"Write {call.value}(column).")
+    return call.args[0]
+
+
+def grouping_column(expr: Expr) -> Expr:
+    column = only_argument(expr) if expr.is_call(*FACTOR_FUNCTIONS, "gr") else expr
+    if column.kind != "name":
+        raise FormulaFault(column, f"'{column}' is not a column.", "Name the column that holds the groups.")
+    return column
+
+
+def _groupings(expr: Expr) -> list[Term]:
+    groupings = [tuple(map(grouping_column, term)) for term in expand(expr)]
+    if not groupings or INTERCEPT in groupings:
+        raise FormulaFault(expr, f"'{expr}' is not a grouping.", "Name the column that holds the groups.")
+    return groupings
+
+
+def bar_components(bar: Expr) -> list[Component]:
+    effects, groups = bar.args
+    if effects.is_operator("|"):
+        raise FormulaFault(effects, "Correlations across terms are not supported.", "Put the slopes in one term.")
+    slopes = expand(effects, start=(INTERCEPT,))
+    if not slopes:
+        raise FormulaFault(effects, "Nothing is left to vary by group.", f"Write (1|{groups}) or (0 + x|{groups}).")
+    for variable in (variable for slope in slopes for variable in slope):
+        if variable.is_call(*FACTOR_FUNCTIONS):
+            raise categorical_slope(variable, groups)
+        arithmetic.check(variable)
+    components = []
+    for columns in _groupings(groups):
+        group = term_name(columns)
+        names = [f"{term_name(slope)}|{group}" if slope else group for slope in slopes]
+        block = names[0] if bar.value == "|" and len(slopes) > 1 else None
+        components += [Component(n, columns, IID(), bar, slope, block) for n, slope in zip(names, slopes, strict=True)]
+    return components
+
+
+def categorical_slope(variable: Expr, groups: object) -> FormulaFault:
+    column = arithmetic.columns(variable)[0] if arithmetic.columns(variable) else variable
+    remedy = f"Write (1|{groups}:{column}) for an effect per combination, or code it as 0 and 1."
+    return FormulaFault(variable, f"A random slope needs numbers, and {variable} holds categories.", remedy)
+
+
+def mc_components(call: Expr) -> list[Component]:
+    positional = [arg for arg in call.args if arg.kind != "keyword"]
+    options: dict[str, Expr] = {}
+    for arg in call.args:
+        if arg.kind == "keyword" and options.setdefault(arg.value.replace(".", "_"), arg) is not arg:
+            raise FormulaFault(arg, f"{arg.value} is given twice.", "Remove one.")
+    if len(positional) == 2 and "model" not in options:
+        choice = positional.pop()
+        options["model"] = Expr("keyword", "model", (choice,), choice.span)
+    groupings = _groupings(positional[0]) if len(positional) == 1 else []
+    if len(groupings) != 1:
+        raise FormulaFault(call, "mc() takes one column, then named options.", 'Write mc(g, name = "u").')
+    (columns,) = groupings
+    name = _text(options.pop("name")) if "name" in options else term_name(columns)
+    label = _model_label(options)
+    model = _latent_model(call, Besag if label == BYM2 else LATENT_MODELS[label], options)
+    if len(columns) > 1 and not isinstance(model, IID):
+        kind = "times" if isinstance(model, TimeModel) else "labels"
+        raise FormulaFault(positional[0], f"The {label} model takes one column of {kind}.", "Make that column first.")
+    if label != BYM2:
+        return [Component(name, columns, model, call)]
+    parts = ((f"{name}_spatial", model), (f"{name}_iid", IID()))
+    return [Component(part, columns, part_model, call, bundle=name) for part, part_model in parts]
+
+
+def _model_label(options: dict[str, Expr]) -> str:
+    choice = options.pop("model", None)
+    implied = next((label for key, label in _IMPLIED.items() if key in options), "iid")
+    label = _text(choice).lower() if choice else implied
+    if choice and label not in (*LATENT_MODELS, BYM2):
+        raise FormulaFault(choice, f"Model '{label}' is not supported.", suggest(label, [*LATENT_MODELS, BYM2]))
+    return implied if (label, implied) == ("generic0", "pedigree") else label
+
+
+def _latent_model(call: Expr, model: type[LatentModel], options: dict[str, Expr]) -> LatentModel:
+    fields, hints = {field.name: field for field in dataclasses.fields(model)}, typing.get_type_hints(model)
+    values = {}
+    for key, option in options.items():
+        if key not in fields:
+            known = ["model", "name", *(name.replace("scale_", "scale.") for name in fields)]
+            raise FormulaFault(option, f"The {model.label} model has no option {option.value}.", suggest(key, known))
+        kind = (*typing.get_args(hints[key]), hints[key])[0]
+        values[key] = {bool: flag, float: _number, int: _number, str: _text}[kind](option)
+        if (choices := fields[key].metadata.get("choices")) and values[key] not in choices:
+            allowed = " or ".join(str(c).upper() if isinstance(c, bool) else repr(c) for c in choices)
+            raise FormulaFault(
+                option, f"The {model.label} model cannot have {option}.", f"Give {allowed}, or leave it out."
+            )
+    try:
+        return model(**values)
+    except OptionFault as fault:
+        raise FormulaFault(call, *fault.args) from None
+
+
+def _text(option: Expr) -> str:
+    """Quoted or, as R names an object, bare."""
+    value = option.args[0]
+    if value.kind not in ("string", "name") or not value.value.strip():
+        raise FormulaFault(option, f"{option.value} must be text in quotes.", f'Write {option.value} = "…".')
+    return value.value.strip()
+
+
+def _number(option: Expr) -> float:
+    value = option.args[0]
+    sign, digits = (-1, value.args[0]) if value.kind == "minus" else (1, value)
+    if digits.kind != "number":
+        raise FormulaFault(option, f"{option.value} must be a number.", f"Write {option.value} = 0.5, say.")
+    number = sign * float(digits.value)
+    return int(number) if number in (0, 1) else number
+
+
+def flag(option: Expr) -> bool:
+    value = option.args[0]
+    if value.kind != "name" or value.value not in _FLAGS:
+        raise FormulaFault(option, f"{option.value} is a switch.", "Give it as TRUE or FALSE.")
+    return _FLAGS[value.value]

@@ -1,0 +1,23 @@
+"""Latent models: how the levels of one component vary together, and the options of mc() that say so.
+
+The mathematics is in `structures`, which is imported late so that a saved prior opens without it.
+"""
+
+from varprior.model.latent.base import IID, Built, Effect, LatentModel, OptionFault
+from varprior.model.latent.from_file import Animal, Besag, FileModel, Generic0
+from varprior.model.latent.over_time import AR1, RW1, RW2, TimeModel
+
+LATENT_MODELS: dict[str, type[LatentModel]] = {m.label: m for m in (IID, RW1, RW2, AR1, Besag, Generic0, Animal)}
+
+__all__ = [
+    "IID",
+    "LATENT_MODELS",
+    "RW2",
+    "Besag",
+    "Built",
+    "Effect",
+    "FileModel",
+    "LatentModel",
+    "OptionFault",
+    "TimeModel",
+]

@@ -1,0 +1,56 @@
+"""Finds weighted points whose log determinant has the slopes that were measured."""
+
+import numpy as np
+from scipy import optimize
+
+from varprior.numeric import Array, log_shares
+
+_FIRST_SPACING = 0.25
+_REFINEMENTS = 9
+_ROUNDING = 1e-17
+_GOOD, _ACCEPTABLE = 2e-9, 1e-5
+
+
+def fit_points(z: Array, slopes: Array, total: int, singular: tuple[bool, bool]) -> tuple[Array, Array]:
+    """Logits and positive weights that sum to `total`.
+
+    Non-negative least squares on a grid, which is refined around the points in use: positive weights
+    cannot place a lone eigenvalue between two grid points. `singular` says whether the matrix
+    tends to a singular one as z rises, and as it falls; rounding then grows like exp(|z|).
+    """
+    even = total * _mean_slopes(z, np.zeros(1))[:, 0]
+    departure = np.abs(slopes - even).max()
+    if departure < 1e-9 * total:
+        return np.zeros(1), np.array([float(total)])
+    # Each slope is fitted by its distance from the nearer limit, relative to that distance.
+    rising = slopes <= total / 2
+    targets = np.where(rising, slopes, total - slopes)
+    scales = np.minimum(np.maximum(targets, 0.05), departure)
+    noise = singular[0] * np.exp(z[1:]) + singular[1] * np.exp(-z[:-1])
+    overall, scales = scales.max(), scales + _ROUNDING / _GOOD * total * noise
+    coarse = _FIRST_SPACING * np.arange(np.floor(-z[-1] / _FIRST_SPACING), np.ceil(-z[0] / _FIRST_SPACING) + 1)
+    grid, spacing, best = coarse, _FIRST_SPACING, (np.inf, coarse, coarse)
+    for _ in range(_REFINEMENTS):
+        rows = np.where(rising[:, None], _mean_slopes(z, grid), _mean_slopes(-z, -grid)) / scales[:, None]
+        system = np.vstack([rows, np.full(len(grid), 1 / overall)])
+        wanted = np.append(targets / scales, total / overall)
+        norms = np.linalg.norm(system, axis=0)
+        try:
+            weights = optimize.nnls(system / norms, wanted, maxiter=50 * len(grid))[0] / norms
+        except RuntimeError:
+            break
+        used = weights > 0
+        best = min(best, (np.abs(system @ weights - wanted).max(), grid[used], weights[used]), key=lambda fit: fit[0])
+        if best[0] < _GOOD:
+            break
+        spacing /= 4
+        grid = np.unique(np.append(coarse, grid[used, None] + spacing * np.arange(-3, 4)))
+    error, logits, weights = best
+    if error > _ACCEPTABLE:
+        raise np.linalg.LinAlgError("the determinants are too noisy")
+    return logits, weights
+
+
+def _mean_slopes(z: Array, logits: Array) -> Array:
+    softplus = -log_shares(-(z[:, None] + logits))[0]
+    return np.diff(softplus, axis=0) / np.diff(z)[:, None]
