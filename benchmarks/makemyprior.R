@@ -25,8 +25,26 @@ seconds <- function(work) {
   }))
 }
 
+one_split <- function(formula, family, tree, total) {
+  make_prior(formula, rows, family, prior = list(
+    tree = tree, w = list(s1 = list(prior = "pc0", param = 0.25)), V = list(s1 = list(prior = "pc", param = total))
+  ))
+}
+
 result <- switch(arguments[1],
   build = seconds(crossed),
+  bym2 = {
+    map <- file.path(dirname(arguments[2]), "map.graph")
+    seconds(function() {
+      one_split(y ~ mc(v) + mc(u, model = "besag", graph = map, scale.model = TRUE), "poisson", "s1 = (u, v)", c(1.6, 0.05))
+    })
+  },
+  kinship = {
+    # It takes only a precision, which is inverted and scaled before the clock starts.
+    covariance <- unname(as.matrix(read.csv(file.path(dirname(arguments[2]), "K.csv"), header = FALSE)))
+    Q <- solve(covariance) * exp(mean(log(diag(covariance))))
+    seconds(function() one_split(y ~ mc(line, model = "generic0", Cmatrix = Q), "gaussian", "s1 = (line, eps)", c(3, 0.05)))
+  },
   redraw = {
     png(tempfile(), 940, 200)
     seconds(function() print(plot_prior(crossed(0.6))))

@@ -73,7 +73,7 @@ def crossed(folder: Path, rows: int, a: int, b: int) -> Arguments:
     return _two_splits("y ~ (1|a) + (1|b)", write(folder / "data.csv", **columns), "a, b")
 
 
-def insteval(folder: Path, path: Path) -> Arguments:
+def insteval(path: Path) -> Arguments:
     return {
         "formula": "y ~ service + (1|s) + (1|d) + (1|dept)",
         "data": path,

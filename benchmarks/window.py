@@ -4,14 +4,26 @@ import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import varprior as vp
 from benchmarks.timing import forget
+from varprior.files.attachments import FileAttachments
+from varprior.gui.jobs import join_cancelled
 from varprior.gui.launch import make_window
+from varprior.gui.model_dialog import CheckedModel
+from varprior.model.edits import Edit
+from varprior.model.likelihood import LIKELIHOODS
+from varprior.model.spec import Spec
+from varprior.model.tree_text import parse_tree
+from varprior.prior.evidence import Evidence, Inputs
+from varprior.prior.joint import JointPrior
 
 BARE = """
 import os
@@ -80,3 +92,63 @@ def slider_seconds(prior: vp.Prior, split: str, tab: int) -> float:
     window.session.discard()
     window.close()
     return statistics.median(times)
+
+
+class Watchdog:
+    """Notes the longest time for which the window's thread did not get to run a timer."""
+
+    def __init__(self) -> None:
+        self.longest, self._last = 0.0, time.perf_counter()
+        self._timer = QTimer(interval=5)
+        self._timer.timeout.connect(self._tick)
+        self._timer.start()
+
+    def _tick(self) -> None:
+        now = time.perf_counter()
+        self.longest, self._last = max(self.longest, now - self._last), now
+
+
+def _wait(done: Callable[[], object]) -> None:
+    while not done():
+        QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+
+
+def build_in_window(arguments: dict[str, Any]) -> tuple[vp.Prior, dict[str, float]]:
+    """Through the model dialog, then the tree, then each prior. The last of those is first cancelled once."""
+    window = make_window(embedded=True)
+    window.show()
+    session, data = window.session, Path(arguments["data"])
+    QTest.qWait(200)
+    watchdog, start = Watchdog(), time.perf_counter()
+    files = FileAttachments([data.parent], arguments.get("objects"))
+
+    def create(checked: CheckedModel) -> None:
+        forest = parse_tree(arguments["tree"], checked.model.components, checked.model.formula.bundles)
+        session.adopt(JointPrior(Spec(checked.model, forest, checked.scale), checked.evidence), (), "benchmark")
+
+    dialog = session.ask_for_model(Inputs.of(vp.read_table(data), files), None, create)
+    _wait(lambda: dialog.rows.table)
+    dialog.family.setCurrentIndex([each.name for each in LIKELIHOODS].index(arguments.get("family", "gaussian")))
+    dialog.formula.setPlainText(arguments["formula"])
+    dialog.accept()
+    _wait(lambda: session.document)
+    document = session.document
+    assert document is not None
+    for name, share in arguments["shares"].items():
+        document.assign("Choose", name, "split", lambda _, share=share: share, sys.exit)
+        session.settled()
+    QApplication.processEvents()
+    measured = {"seconds": time.perf_counter() - start, "stall": watchdog.longest}
+    prior = vp.Prior(document.joint)
+    document.reshape(
+        "Again", lambda spec: Edit(spec, name), lambda spec: Evidence(spec.model, prior.joint.evidence.inputs)
+    )
+    QTest.qWait(round(200 * measured["seconds"]))
+    if session.runner.busy:
+        start = time.perf_counter()
+        QTest.mouseClick(window.progress.cancel_button, Qt.MouseButton.LeftButton)
+        assert not session.runner.busy and document.joint is prior.joint
+        join_cancelled()
+        measured["cancel"] = time.perf_counter() - start
+    window.close()
+    return prior, measured

@@ -51,7 +51,8 @@ def from_grid(grid: Grid, chosen: str | None) -> LabelledMatrix:
 
 def plausible(readers: dict[str, T], grid: Grid, listing: str, chosen: str | None) -> dict[str, T]:
     """A list has few columns, and a square table with that few has few rows."""
-    is_narrow = max(map(len, grid.head)) <= 4
+    width = max(map(len, grid.head))
+    is_narrow = width <= 4 or (width <= 12 and len(grid.head) > 2 * width)
     if chosen or (is_narrow and len(grid.head) <= 5):
         return readers
     return {name: reader for name, reader in readers.items() if (name == listing) == is_narrow}

@@ -14,6 +14,8 @@ from varprior.model.sources import Graph, LabelledMatrix, Levels
 from varprior.numeric import Array, Indices
 from varprior.progress import checkpoint
 
+_VALUE_NAMES = ("value", "val", "x", "weight", "weights", "w", "cov", "covariance", "kinship", "coefficient")
+
 
 def numbered(names: Sequence[str], place: str) -> tuple[Levels, Indices]:
     """The levels that distinct names stand for, in their own order, and each name's level."""
@@ -26,16 +28,27 @@ def numbered(names: Sequence[str], place: str) -> tuple[Levels, Indices]:
     return levels_named([tidy[i] for i in order], place), np.argsort(order)
 
 
-def _read(grid: Grid, header: bool, widths: tuple[int, ...], shape: str) -> tuple[Levels, Indices, Indices, Array]:
-    coder, values = Coder(), []
+def _columns(names: list[str], needs_value: bool) -> list[int] | None:
+    """Of the two levels and of any value, where a header shows them to be other than simply in that order."""
+    value = next((i for i, name in enumerate(names) if name.lower() in _VALUE_NAMES), None)
+    if value is None or len(names) < 3:
+        return [0, 1] if len(names) > 2 and not needs_value else None
+    return [*[i for i in range(len(names)) if i != value][:2], value]
+
+
+def _read(grid: Grid, header: bool, needs_value: bool) -> tuple[Levels, Indices, Indices, Array]:
+    shape = "a row, a column and a value" if needs_value else "two regions"
+    (names, rows), coder, values = grid.listed(header), Coder(), []
+    columns = _columns(names, needs_value)
     ends: list[int] = []
-    for row, (line, cells) in enumerate(grid.listed(header)[1]):
+    for row, (line, whole) in enumerate(rows):
         if row % 20_000 == 0:
             checkpoint(f"Reading row {row:,}")
-        if len(cells) not in widths or cells[0] in MISSING_TEXT:
-            raise VarpriorError(grid.at(line), f"It has {len(cells)} cells.", f"Give each row {shape}.")
-        other = cells[1] if len(cells) > 1 and cells[1] not in MISSING_TEXT else cells[0]
-        ends += coder[cells[0]], coder[other]
+        cells = whole if columns is None else [whole[i] for i in columns if i < len(whole)]
+        lone = len(cells) < 2 or cells[1] in MISSING_TEXT  # which in a graph is a region with no neighbours
+        if not 0 < len(cells) <= 3 or cells[0] in MISSING_TEXT or (needs_value and (lone or len(cells) < 3)):
+            raise VarpriorError(grid.at(line), f"It does not read as {shape}.", "Correct the row, or remove it.")
+        ends += coder[cells[0]], coder[cells[0 if lone else 1]]
         values.append(_value(cells[2], grid, line) if len(cells) == 3 else 1.0)
     if len(coder) < 2:
         raise VarpriorError(grid.place, "It names fewer than two levels.", f"Give each row {shape}.")
@@ -51,8 +64,8 @@ def _value(cell: str, grid: Grid, line: int) -> float:
 
 
 def read_triplets(grid: Grid) -> LabelledMatrix:
-    header = not is_number(grid.head[0][-1])
-    levels, rows, columns, values = _read(grid, header, (3,), "a row, a column and a value")
+    header = not any(map(is_number, grid.head[0][-3:]))
+    levels, rows, columns, values = _read(grid, header, needs_value=True)
     places, first, which = np.unique(rows * levels.size + columns, return_index=True, return_inverse=True)
     if (clash := (values[first][which] != values) & ~np.isnan(values)).any():
         pair = " and ".join(levels.name(int(ends[clash.argmax()])) for ends in (rows, columns))
@@ -68,7 +81,7 @@ def read_triplets(grid: Grid) -> LabelledMatrix:
 
 
 def read_edges(grid: Grid) -> Graph:
-    levels, sources, targets, weights = _read(grid, _has_edge_header(grid), (1, 2, 3), "two regions")
+    levels, sources, targets, weights = _read(grid, _has_edge_header(grid), needs_value=False)
     linked = weights != 0
     return Graph(levels, sources[linked], targets[linked], weights[linked], is_edge_list=True)
 
@@ -76,7 +89,7 @@ def read_edges(grid: Grid) -> Graph:
 def _has_edge_header(grid: Grid) -> bool:
     """A first row whose names occur nowhere else, and that either reads as a header or stands over numbers."""
     first, rest = grid.head[0], grid.head[1:]
-    if not first[0] or (len(first) == 3 and not is_number(first[2])):
+    if not first[0] or (len(first) > 2 and not is_number(first[2])):
         return True
     if any(map(is_number, first)) or _mentions((cells for _, cells in grid.listed(True)[1]), set(first)):
         return False

@@ -37,6 +37,7 @@ def from_sheet(sheet: Sheet, chosen: str | None) -> Pedigree:
     names, rows = grid.listed(_has_header(grid))
     columns = _columns(names, grid, chosen)
     listed: dict[str, tuple[str, str]] = {}
+    bare_line, has_codes = 0, False
     for line, cells in rows:
         if len(listed) % 20_000 == 0:
             checkpoint(f"Reading individual {len(listed):,}")
@@ -45,8 +46,15 @@ def from_sheet(sheet: Sheet, chosen: str | None) -> Pedigree:
         individual, dam, sire = (_tidy(cells[i]) if i < len(cells) else "" for i in columns)
         if individual in MISSING_TEXT:
             raise VarpriorError(grid.at(line), "It names no individual.", "Fill it in, or remove the row.")
+        if len(cells) == 1:
+            bare_line = line
+        elif (dam and dam in _UNKNOWN) and (sire and sire in _UNKNOWN):
+            has_codes = True
         if listed.setdefault(individual, (dam, sire)) != (dam, sire):
             raise VarpriorError(grid.at(line), f"{individual} is listed again with other parents.", "Keep one row.")
+    if bare_line and has_codes:
+        cause = "It has one cell, where other founders have a code for each parent. It may be a remark."
+        raise VarpriorError(grid.at(bare_line), cause, "Remove the row, or give it both parents.")
     if "0" in listed and any("0" in parents for parents in listed.values()):
         cause = "0 is both an individual and, by custom, the code for an unknown parent."
         raise VarpriorError(grid.place, cause, "Give that individual another id.")

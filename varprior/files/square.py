@@ -33,20 +33,38 @@ def read_square(grid: Grid) -> LabelledMatrix:
         corners.append(cells[0])
         lines.append(line)
         bodies.append(numbers(cells[1:], grid, line))
-    first, below = top[1], len(bodies)
-    widest = 1 + max(map(len, bodies), default=0)
-    if len(first) == below + 1 and not is_number(first[0]) and (not first[0] or _same(first[1:], corners)):
-        columns, has_row_labels = first[1:], True
-    elif len(first) == below and widest <= below + 1 and (widest > below or _same(first, corners)):
-        columns, has_row_labels = first, True
-    elif len(first) == below == widest:
-        columns, has_row_labels = first, False
-    else:
-        columns, has_row_labels = None, max(widest, len(first)) == below + 2
-        corners, lines, bodies = [first[0], *corners], [top[0], *lines], [numbers(first[1:], grid, top[0]), *bodies]
+    columns, has_row_labels = _find_labels(top[1], corners, 1 + max(map(len, bodies), default=0), grid.place)
+    if columns is None:
+        corners, lines, bodies = [top[1][0], *corners], [top[0], *lines], [numbers(top[1][1:], grid, top[0]), *bodies]
     if not has_row_labels:
         bodies = [np.append(numbers([c], grid, line), b) for c, line, b in zip(corners, lines, bodies, strict=True)]
     return labelled(_filled_in(bodies, grid, lines), corners if has_row_labels else None, columns, grid.place)
+
+
+def _find_labels(first: list[str], corners: list[str], widest: int, place: str) -> tuple[list[str] | None, bool]:
+    """The column labels, if the first row holds them, and whether each row starts with a label.
+
+    `corners` are the first cells of the other rows, and `widest` is the most cells in one of those.
+    """
+    below = len(corners)
+    if sum(map(_is_fraction, first)) <= len(first) // 4:
+        if len(first) == below + 1 and not is_number(first[0]) and (not first[0] or _same(first[1:], corners)):
+            return first[1:], True
+        if len(first) == below and widest <= below + 1 and (widest > below or _same(first, corners)):
+            return first, True
+        if len(first) == below == widest:
+            return first, False
+    if first[1:] and not any(is_number(cell) or cell in MISSING_TEXT for cell in first[1:]):
+        odd = sorted(set(first[1:]) ^ set(corners)) if not any(map(is_number, corners)) else []
+        which = f"; only one side has {listing(odd)}" if odd else ""
+        cause = f"Its {below:,} rows do not match the columns of its header{which}."
+        raise VarpriorError(place, cause, "Give a square table with the same labels on both sides.")
+    return None, max(widest, len(first)) == below + 2
+
+
+def _is_fraction(cell: str) -> bool:
+    """A value, then, and hardly a label."""
+    return re.fullmatch(r"-?[0-9]?[.,][0-9]+", cell) is not None
 
 
 def _same(columns: Sequence[str], rows: Sequence[str]) -> bool:
@@ -54,8 +72,8 @@ def _same(columns: Sequence[str], rows: Sequence[str]) -> bool:
 
 
 def _as_r_name(label: str) -> str:
-    """read.csv puts an X before a column name that starts with a digit, and a dot for each symbol."""
-    return re.sub(r"[^\w.]", ".", label if label[:1].isalpha() or label[:1] == "." else f"X{label}")
+    """As read.csv leaves a column name, with an X before a digit and dots for symbols, and in any case."""
+    return re.sub(r"[^\w.]", ".", label if label[:1].isalpha() or label[:1] == "." else f"X{label}").casefold()
 
 
 def _filled_in(rows: list[Array], grid: Grid, lines: list[int]) -> Array:
@@ -101,9 +119,10 @@ def labelled(values: Matrix, rows: Sequence[str] | None, columns: Sequence[str] 
         columns = None
     if rows is not None and columns is not None and list(rows) != list(columns):
         if _same(columns, rows):
-            require_distinct(list(map(_as_r_name, rows)), place)
-            position = {_as_r_name(label): i for i, label in enumerate(columns)}
-            values = values[:, [position[_as_r_name(label)] for label in rows]]
+            key = str if set(columns) == set(rows) else _as_r_name
+            require_distinct(list(map(key, rows)), place)
+            position = {key(label): i for i, label in enumerate(columns)}
+            values = values[:, [position[key(label)] for label in rows]]
         elif levels_named(rows, place).labels is None:
             rows = None
         elif levels_named(columns, place).labels is not None:

@@ -120,10 +120,12 @@ class ModelDialog(QDialog):
         if self.rows.table is None:
             return
         try:
-            taken = {component.name for component in parse_formula(self.formula.toPlainText()).components}
+            formula = parse_formula(self.formula.toPlainText())
+            taken, response = {component.name for component in formula.components}, str(formula.outcome.response)
         except VarpriorError:
-            taken = set()
-        form = self.form = ComponentDialog(self.rows.table.names, taken, self._files.name_for, self)
+            taken, response = set(), ""
+        columns = [name for name in self.rows.table.names if name != response]
+        form = self.form = ComponentDialog(columns, taken, self._files.name_for, self)
 
         def finished(accepted: int) -> None:
             self.form = None
