@@ -59,6 +59,12 @@ def test_compression_keeps_the_distance(spread, base):
     assert DivergenceDistance(small, base).at(z) == pytest.approx(DivergenceDistance(whole, base).at(z), rel=1e-9)
 
 
+def test_a_light_point_far_from_a_heavy_bulk_does_not_spoil_the_distance_near_the_base():
+    spectrum, z = Spectrum(0, 0, (-1.0, 0.5, 14.0), (30_000.0, 15_000.0, 1e-11)), np.linspace(-25, 0, 26)
+    exact = [float(exact_distance(spectrum, 0, mpmath.mpf(at))) for at in z]
+    assert DivergenceDistance(spectrum, 0).at(z) == pytest.approx(exact, rel=1e-8)
+
+
 def test_a_singular_base_at_its_limit_is_uniform_on_the_root_of_the_share():
     w = np.array([1e-10, 0.04, 0.25, 0.81])
     assert pair(vp.PC0(0.25)).share("s").cdf(w) == pytest.approx(np.sqrt(w))

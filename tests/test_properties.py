@@ -42,7 +42,9 @@ def test_share_cdfs_match_the_dense_definition(case):
 def test_the_sparse_route_agrees_with_the_dense_one(case, method):
     expected = case.build()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Overlap, "route", property(lambda overlap: SparseRoute(overlap.space)))
+        patch.setattr(
+            Overlap, "route", property(lambda overlap: SparseRoute(overlap.space))
+        )  # read-only: no falling back
         if method == "peeled":
             patch.setattr(determinant, "_SURELY_QUICK", 0)
             patch.setattr(determinant, "_WORTH_TRYING", 0)

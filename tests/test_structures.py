@@ -291,6 +291,32 @@ def test_a_large_crossed_design_has_its_closed_form_spectrum():
     agrees_with(prior, np.array([20.0] * 2999 + [1500] * 39 + [1520]), zeros=120_000 - 3039)
 
 
+@pytest.mark.parametrize("kind", ["cov", "Cmatrix"])
+def test_a_dense_matrix_with_unequal_replicates_matches_the_definition(kind):
+    rng = np.random.default_rng(0)
+    markers, lines = rng.normal(size=(300, 450)), rng.integers(0, 300, 400)
+    matrix = markers @ markers.T
+    objects = {"K": matrix if kind == "cov" else np.linalg.inv(matrix)}
+    prior = vp.make_prior(
+        f"~ mc(g, {kind} = K)", {"g": lines + 1}, tree="s = (g, eps)", shares={"s": vp.PC0(0.3)}, objects=objects
+    )
+    expected = dense.DensePC(dense.spectrum(dense.scaled(matrix)[np.ix_(lines, lines)], np.eye(400)), 0.3)
+    assert prior.share("s").cdf([0.01, 0.7, 0.999]) == pytest.approx(
+        [expected.cdf(w) for w in (0.01, 0.7, 0.999)], abs=1e-9
+    )
+
+
+def test_a_long_rw2_beside_a_large_factor_is_computed_by_whichever_route_is_accurate():
+    times = np.cumsum(np.random.default_rng(0).integers(1, 4, 650))
+    data = {"t": np.tile(times, 3), "g": np.random.default_rng(1).permutation(1950) // 2}
+    prior = vp.make_prior(
+        "~ mc(t, model = 'rw2') + (1|g)", data, tree="s1 = (t, g); s = (s1, eps)", shares={"s": vp.PC0(0.3)}
+    )
+    walk = np.tile(dense.scaled(dense.walk_covariance(times, 2)), (3, 3))
+    expected = dense.DensePC(dense.spectrum((walk + dense.iid_covariance(data["g"])) / 2, np.eye(1950)), 0.3)
+    assert prior.share("s").cdf([0.001, 0.7]) == pytest.approx([expected.cdf(0.001), expected.cdf(0.7)], abs=1e-6)
+
+
 def test_many_small_blocks_of_slopes_have_their_closed_form_spectrum():
     """A subject with one row, or one value of x, is where intercept and slope overlap, at the ratio 1/x²."""
     rng = np.random.default_rng(0)

@@ -11,6 +11,7 @@ from varprior.numeric import Array
 
 # Every matrix here is in C order, so LAPACK's upper triangle is our lower one.
 _LOWER = b"U"
+_STRIP = 128
 
 
 @functools.cache
@@ -36,6 +37,33 @@ def _call(name: str, *arguments: bytes | int | float | np.ndarray[Any, Any]) -> 
 def cholesky_in_place(matrix: Array) -> bool:
     """Overwrites the lower triangle with the factor. False if the matrix is not positive definite."""
     return _call("dpotrf", _LOWER, len(matrix), matrix, max(len(matrix), 1)) == 0
+
+
+def cholesky(matrix: Array, shift: float = 0.0) -> Array | None:
+    """The factor of matrix − shift × I, with rubbish above its diagonal. None unless that is positive definite."""
+    factor = np.array(matrix, order="C")
+    factor.flat[:: len(factor) + 1] -= shift
+    return factor if cholesky_in_place(factor) else None
+
+
+def lower_triangle(matrix: Array) -> Array:
+    """In place."""
+    for row in range(len(matrix)):
+        matrix[row, row + 1 :] = 0
+    return matrix
+
+
+def gram_in_place(matrix: Array) -> Array:
+    """M′M, in a third of the time where M is lower triangular."""
+    size = len(matrix)
+    if matrix.shape[1] != size or not matrix.flags.c_contiguous or any(matrix[i, i + 1 :].any() for i in range(size)):
+        return matrix.T @ matrix
+    _call("dlauum", _LOWER, size, matrix, size)
+    for start in range(0, size, _STRIP):
+        strip = slice(start, start + _STRIP)
+        matrix[: strip.start, strip] = matrix[strip, : strip.start].T
+        matrix[strip, strip] += np.tril(matrix[strip, strip], -1).T
+    return matrix
 
 
 def pivoted_root(matrix: Array, rank: int) -> Array:
@@ -66,8 +94,7 @@ def whiten_in_place(matrix: Array, factor: Array) -> None:
 
 def inverse_root(matrix: Array) -> Array | None:
     """R such that R R′ is the inverse of a positive definite matrix."""
-    factor = np.array(matrix, order="C")
-    if not cholesky_in_place(factor):
+    if (factor := cholesky(matrix)) is None:
         return None
     _call("dtrtri", _LOWER, b"N", len(factor), factor, len(factor))
-    return np.tril(factor).T
+    return lower_triangle(factor).T

@@ -53,7 +53,7 @@ class DenseRoute:
             checkpoint("Forming the dense matrices")
             block = form[rows, columns]
             if a == b and left is not None and np.array_equal(*entries(block)[1:]):
-                block = gram(left * np.sqrt(block.diagonal())[:, None])  # half the work of two products
+                block = lapack.gram_in_place(left * np.sqrt(block.diagonal())[:, None])
             else:
                 block = block if right is None else block @ right
                 block = dense(block if left is None else left.T @ block)

@@ -10,9 +10,11 @@ from scipy import special
 from varprior.numeric import Array, in_blocks, log_add, log_shares, logit
 from varprior.prior.spectrum import Spectrum
 
-# Within this value of |x|, x − log(1 + x) loses digits, and its series needs only _SERIES_TERMS.
-_SERIES_REACH = 0.05
-_SERIES_TERMS = 12
+# Summed at once, the squared distance has a rounding error of about 1e-16 for each eigenvalue. Where
+# it is below this much for each, it is summed term by term as x² h(x), with h from its series near 0.
+_CANCELLATION = 1e-6
+_SERIES_REACH = 0.02
+_SERIES = [(-1) ** k / (k + 2) for k in range(7, -1, -1)]
 _FAR = 40.0 * 3.0 ** np.arange(1, 61)
 _GRID = np.concatenate([-_FAR[::-1], np.linspace(-40, 40, 161), _FAR])
 
@@ -65,13 +67,10 @@ class DivergenceDistance(Distance):
         slopes = np.tanh(logits / 2) / at_base
         self._curvatures = self._counts * slopes**2
         ends = [(-1 / (1 - base), self._zeros)] + ([(1 / base, self._ones)] if self._ones else [])
-        every_slope = np.append(slopes, [slope for slope, count in ends if count])
-        every_count = np.append(self._counts, [count for _, count in ends if count])
-        self._drift = float(every_count @ every_slope)
-        self._steepest = float(np.abs(every_slope).max())
-        orders = np.arange(_SERIES_TERMS)
-        powers = (-every_slope / self._steepest) ** orders[:, None]
-        self._series = (powers @ (every_count * every_slope**2) / (orders + 2))[::-1]
+        self._slopes = np.append(slopes, [slope for slope, count in ends if count])
+        self._weights = np.append(self._counts, [count for _, count in ends if count])
+        self._drift = float(self._weights @ self._slopes)
+        self._doubtful = _CANCELLATION * float(self._weights.sum())
         lowest, highest = self.at(np.array([-800.0, 800.0]))
         self.below = math.inf if self._ones else -float(lowest)
         self.above = math.inf if self._zeros else float(highest)
@@ -97,16 +96,17 @@ class DivergenceDistance(Distance):
         shares = np.exp([log_w, log_rest])
         step = shares[0] - self.base if self.base <= 0.5 else (1 - self.base) - shares[1]
         ratios = self._ratios @ shares
-        square = self._drift * step - self._counts @ np.log(ratios)
-        if self._zeros:
-            square -= self._zeros * (log_rest - math.log1p(-self.base))
-        if self._ones:
-            square -= self._ones * (log_w - math.log(self.base))
-        x = step * self._steepest
-        near = np.abs(x) < _SERIES_REACH
+        ends = [log_rest - math.log1p(-self.base)] if self._zeros else []
+        ends += [log_w - math.log(self.base)] if self._ones else []
+        logs = np.vstack([np.log(ratios), *ends])
+        square = self._drift * step - self._weights @ logs
+        near = square < self._doubtful
         mean_square = square / np.where(near, 1, step * step)
         if near.any():
-            mean_square[near] = np.polyval(self._series, x[near])
+            x = self._slopes[:, None] * step[near]
+            small = np.abs(x) < _SERIES_REACH
+            h = np.where(small, np.polyval(_SERIES, x * small), (x - logs[:, near]) / np.where(small, 1, x * x))
+            mean_square[near] = self._weights * self._slopes**2 @ h
         return step * np.sqrt(mean_square), mean_square, ratios
 
     def inverse(self, distance: Array) -> Array:

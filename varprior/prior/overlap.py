@@ -55,9 +55,14 @@ class Overlap:
         if not isinstance(self.route, DenseRoute):
             from varprior.prior.spectrum_fit import fit_points  # scipy.optimize is slow to import
 
-            z, slopes = self.route.slopes(first, second, self._within[1], self._inner)
-            logits, counts = fit_points(z, slopes, self._inner, (self._within[0] > 0, self._within[1] > 0))
-            return compress(logits, self._zeros, self._ones, counts)
+            try:
+                z, slopes = self.route.slopes(first, second, self._within[1], self._inner)
+                logits, counts = fit_points(z, slopes, self._inner, (self._within[0] > 0, self._within[1] > 0))
+                return compress(logits, self._zeros, self._ones, counts)
+            except np.linalg.LinAlgError:
+                if self.space.size > MAX_DENSE_LEVELS:
+                    raise
+                self.route = DenseRoute(self.space)  # slower, but it bears worse conditioning
         t = self.route.eigenvalues(first, second)[self._within[0] :][: self._inner].clip(1e-16, 1 - 1e-16)
         return compress(np.log(t) - np.log1p(-t), self._zeros, self._ones)
 

@@ -7,6 +7,7 @@ from varprior.numeric import Array, log_shares
 
 _FIRST_SPACING = 0.25
 _REFINEMENTS = 9
+_CRUMB, _OUTSKIRTS = 1e-3, 1.5
 _ROUNDING = 1e-17
 _GOOD, _ACCEPTABLE = 2e-9, 1e-5
 
@@ -40,11 +41,17 @@ def fit_points(z: Array, slopes: Array, total: int, singular: tuple[bool, bool])
         except RuntimeError:
             break
         used = weights > 0
-        best = min(best, (np.abs(system @ weights - wanted).max(), grid[used], weights[used]), key=lambda fit: fit[0])
+        # Eigenvalues come whole, so a crumb of weight far outside the rest is only fitting noise.
+        solid = grid[(np.cumsum(weights) > _CRUMB) & (np.cumsum(weights[::-1])[::-1] > _CRUMB)]
+        low, high = solid[0] - _OUTSKIRTS, solid[-1] + _OUTSKIRTS
+        if low <= grid[used][0] and grid[used][-1] <= high:
+            error = np.abs(system @ weights - wanted).max()
+            best = min(best, (error, grid[used], weights[used]), key=lambda fit: fit[0])
         if best[0] < _GOOD:
             break
         spacing /= 4
         grid = np.unique(np.append(coarse, grid[used, None] + spacing * np.arange(-3, 4)))
+        grid = grid[(grid >= low) & (grid <= high)]
     error, logits, weights = best
     if error > _ACCEPTABLE:
         raise np.linalg.LinAlgError("the determinants are too noisy")

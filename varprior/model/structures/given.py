@@ -87,10 +87,13 @@ def _from_sparse_precision(values: Matrix, scaled: bool, centred: bool) -> Given
 def _quick_root(values: Array, is_precision: bool) -> Array | None:
     """From Cholesky factors, where those leave no doubt that the matrix is semi-definite."""
     largest = _largest_eigenvalue(values)
-    rank = lapack.count_above(values, CUTOFF * largest)
+    if lapack.cholesky(values, CUTOFF * largest) is not None:
+        checkpoint("Factorising the matrix")
+        factor = lapack.inverse_root(values) if is_precision else lapack.cholesky(values)
+        return factor if is_precision or factor is None else lapack.lower_triangle(factor)
+    if is_precision or not (rank := lapack.count_above(values, CUTOFF * largest)):
+        return None
     checkpoint("Factorising the matrix")
-    if is_precision or rank == 0:
-        return lapack.inverse_root(values) if rank == len(values) else None
     root = lapack.pivoted_root(values, rank)
     probe = np.random.default_rng(0).normal(size=(len(values), 4))
     missed = np.linalg.norm(values @ probe - root @ (root.T @ probe)) / 2
