@@ -20,7 +20,9 @@ def test_examples_run(page, tmp_path, monkeypatch):
     text = page.read_text("utf-8")
     for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         exec(code, {})
-    commands = re.findall(r"^varprior (.*)", text.replace("\\\n", ""), re.MULTILINE)
+    commands = re.findall(
+        r"^varprior (.*)", "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL)).replace("\\\n", ""), re.MULTILINE
+    )
     assert commands
     assert [main(shlex.split(command)) for command in commands] == [0] * len(commands)
 
