@@ -124,7 +124,11 @@ def build_in_window(arguments: dict[str, Any]) -> tuple[vp.Prior, dict[str, floa
 
     def create(checked: CheckedModel) -> None:
         forest = parse_tree(arguments["tree"], checked.model.components, checked.model.formula.bundles)
-        session.adopt(JointPrior(Spec(checked.model, forest, checked.scale), checked.evidence), (), "benchmark")
+        session.adopt(
+            JointPrior(Spec(checked.model, forest, checked.scale, defaults=checked.defaults), checked.evidence),
+            (),
+            "benchmark",
+        )
 
     dialog = session.ask_for_model(Inputs.of(vp.read_table(data), files), None, create)
     _wait(lambda: dialog.rows.table)

@@ -55,3 +55,9 @@ def prior(trial):
         shares={"s1": vp.PCM(0.7, 0.8), "s2": vp.PC0(0.25)},
         totals={"s2": vp.PC(3, 0.05)},
     )
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("slow") and not os.environ.get("VARPRIOR_SLOW"):
+            item.add_marker(pytest.mark.skip(reason="compiles and samples whole models (set VARPRIOR_SLOW=1)"))

@@ -28,7 +28,7 @@ def facts(prior, name="g"):
 
 def covariance(prior, name="g"):
     """Of the rows, from the form that the calculation uses."""
-    effect = prior.joint.evidence.design().effects[name]
+    effect = prior.joint.evidence.design().effects[name][0]
     structure, precision = effect.structure, effect.structure.precision
     basis = np.linalg.svd(np.vstack([precision.constraints, np.zeros(structure.size)]))[2][
         len(precision.constraints) :
@@ -120,7 +120,7 @@ def test_a_large_sparse_precision_is_scaled_like_a_dense_one(constr):
     prior = component(f"Cmatrix = Q, constr = {constr}", np.arange(1, 501), Q=precision)
     expected = np.linalg.inv(precision.toarray())
     expected -= (constr == "TRUE") * np.outer(expected.sum(0), expected.sum(0)) / expected.sum()
-    assert not prior.joint.evidence.design().effects["g"].structure.is_dense
+    assert not prior.joint.evidence.design().effects["g"][0].structure.is_dense
     assert covariance(prior) == pytest.approx(dense.scaled(expected), abs=1e-9)
 
 

@@ -1,5 +1,6 @@
 """Joint variance priors for hierarchical models."""
 
+from varprior import presets
 from varprior.api import Prior, load, make_prior
 from varprior.errors import VarpriorError, VarpriorWarning
 from varprior.examples import example
@@ -11,14 +12,17 @@ from varprior.families import (
     PCM,
     Beta,
     Dirichlet,
+    Flat,
     Gamma,
     HalfCauchy,
     HalfNormal,
     HalfStudentT,
+    Horseshoe,
     InvGamma,
     Jeffreys,
     LogNormal,
     Normal,
+    StudentT,
     Weibull,
 )
 from varprior.files.tables import read_table
@@ -42,16 +46,19 @@ __all__ = [
     "Balanced",
     "Beta",
     "Dirichlet",
+    "Flat",
     "Gamma",
     "HalfCauchy",
     "HalfNormal",
     "HalfStudentT",
+    "Horseshoe",
     "InvGamma",
     "Jeffreys",
     "LogNormal",
     "Marginal",
     "Normal",
     "Prior",
+    "StudentT",
     "VarpriorError",
     "VarpriorWarning",
     "Weibull",
@@ -59,5 +66,6 @@ __all__ = [
     "example",
     "load",
     "make_prior",
+    "presets",
     "read_table",
 ]

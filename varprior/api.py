@@ -12,12 +12,12 @@ from numpy.typing import ArrayLike
 
 from varprior import export
 from varprior.errors import VarpriorError, VarpriorWarning, suggest
-from varprior.families import LKJ, Normal, SharePrior, TotalPrior
+from varprior.families import LKJ, CoefficientPrior, SharePrior, TotalPrior
 from varprior.files import saved
 from varprior.files.attachments import FileAttachments
-from varprior.files.disk import PathLike, as_path
+from varprior.files.disk import PathLike, as_path, write_together
 from varprior.files.tables import open_table
-from varprior.model.edits import set_correlation, set_fields
+from varprior.model.edits import set_coefficient, set_correlation, set_fields
 from varprior.model.likelihood import make_model
 from varprior.model.spec import Spec, choose_scale
 from varprior.model.tree import default_forest
@@ -25,6 +25,7 @@ from varprior.model.tree_text import format_tree, parse_tree
 from varprior.numeric import Array
 from varprior.prior import describe
 from varprior.prior.evidence import Evidence, Inputs
+from varprior.prior.fixed_priors import with_defaults
 from varprior.prior.joint import JointPrior
 from varprior.prior.marginal import VARIANCE_SCALES, Marginal, as_numbers
 from varprior.wording import listing
@@ -65,8 +66,9 @@ class Prior:
         return {root.name: self.joint.spec.total_prior(root) for root in self.joint.spec.forest.roots}
 
     @property
-    def coefficients(self) -> dict[str, Normal]:
-        return dict(self.joint.spec.coefficients)
+    def coefficients(self) -> dict[str, CoefficientPrior]:
+        """By column, with defaults filled in."""
+        return {each.column.name: each.prior for each in self.joint.coefficients}
 
     @property
     def correlations(self) -> dict[str, LKJ]:
@@ -84,7 +86,7 @@ class Prior:
         *,
         shares: Mapping[str, SharePrior | None] | None = None,
         totals: Mapping[str, TotalPrior | None] | None = None,
-        coefficients: Mapping[str, Normal] | None = None,
+        coefficients: Mapping[str, CoefficientPrior | None] | None = None,
         correlations: Mapping[str, LKJ | None] | None = None,
         notes: Mapping[str, str] | None = None,
     ) -> "Prior":
@@ -132,6 +134,10 @@ class Prior:
         """The correlation of any two effects in a term such as (1 + x|g), which goes by its first component."""
         return self.joint.correlation(block)
 
+    def coefficient(self, name: str) -> Marginal:
+        """The prior of one coefficient. The intercept's is for covariates at their means."""
+        return self.joint.coefficient(name)
+
     def sample(self, size: int, seed: int | None = None, scale: str = "variance") -> dict[str, Array]:
         """Exact draws by component, as variance, sd, precision, log_variance or share of the tree's total."""
         most = MAX_DRAWN_VALUES // len(self.joint.spec.forest.nodes)
@@ -163,6 +169,22 @@ class Prior:
     def export(self, target: str) -> str:
         return export.render(self.joint, target)
 
+    def model_data(self, target: str = "stan-model") -> dict[str, Any]:
+        """The data that a complete model reads, ready for JSON or for cmdstanpy."""
+        return export.model_data(self.joint, target)
+
+    def export_files(self, target: str, path: PathLike, overwrite: bool = False) -> list[Path]:
+        """Writes the code to `path` and, beside it, the data and scripts that go with it."""
+        return write_together(
+            export.bundle(self.joint, target, as_path(path)), overwrite, self.joint.evidence.sources()
+        )
+
+    def report(self) -> str:
+        """One self-contained HTML page."""
+        from varprior.report import render  # matplotlib is slow to import
+
+        return render(self.joint, self.notices)
+
     def save(self, path: PathLike) -> None:
         saved.save(self.joint, as_path(path))
 
@@ -184,9 +206,10 @@ def make_prior(
     tree: str | None = None,
     shares: Mapping[str, SharePrior] | None = None,
     totals: Mapping[str, TotalPrior] | None = None,
-    coefficients: Mapping[str, Normal] | None = None,
+    coefficients: Mapping[str, CoefficientPrior] | None = None,
     *,
     correlations: Mapping[str, LKJ] | None = None,
+    dispersion: TotalPrior | None = None,
     objects: Mapping[str, object] | None = None,
     outcome_scale: float | None = None,
     notes: Mapping[str, str] | None = None,
@@ -198,12 +221,12 @@ def make_prior(
     """
     model = make_model(formula, family)
     forest = default_forest(model) if tree is None else parse_tree(tree, model.components, model.formula.bundles)
-    spec = _assign(Spec(model, forest), shares, totals, coefficients, correlations, notes)
+    spec = _assign(Spec(model, forest, dispersion=dispersion), shares, totals, coefficients, correlations, notes)
     table = open_table(data)
     folders = [Path.cwd(), *([table.source.path.parent] if table.source else [])]
     evidence = Evidence(model, Inputs.of(table, FileAttachments(folders, _by_name(objects, "objects"))))
     spec = replace(spec, scale=choose_scale(model, evidence.response_sd, outcome_scale))
-    return _announced(Prior(JointPrior(spec, evidence)))
+    return _announced(Prior(JointPrior(with_defaults(spec, evidence), evidence)))
 
 
 def load(path: PathLike, data: object = None, objects: Mapping[str, object] | None = None) -> Prior:
@@ -228,8 +251,9 @@ def _assign(
     )
     for block, prior in _by_name(correlations, "correlations").items():
         spec = set_correlation(spec, block, prior)
-    merged = {**dict(spec.coefficients), **_by_name(coefficients, "coefficients")}
-    return replace(spec, coefficients=tuple(merged.items()))
+    for key, prior in _by_name(coefficients, "coefficients").items():
+        spec = set_coefficient(spec, key, prior)
+    return spec
 
 
 def _by_name(values: object, argument: str) -> Mapping[str, Any]:

@@ -6,15 +6,16 @@ import sys
 import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 
-from varprior import api, export
+from varprior import api, export, presets
 from varprior.errors import VarpriorError, VarpriorWarning
 from varprior.examples import EXAMPLES, example
+from varprior.families import TotalPrior
 from varprior.families.notation import parse_prior
-from varprior.files.disk import as_path, replacing
+from varprior.files.disk import as_path, replacing, write_together
 from varprior.files.draws import csv_chunks
 from varprior.files.tables import read_table
 from varprior.model.balanced import Balanced
@@ -98,6 +99,8 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
         ("correlation", "g=LKJ(2)"),
     ):
         sub.add_argument(f"--{option}", action="append", default=[], metavar="NAME=PRIOR", help=f'such as "{sample}"')
+    sub.add_argument("--dispersion", metavar="PRIOR", help="on 1/sqrt(shape) of a negative binomial")
+    sub.add_argument("--preset", choices=("brms", "r2d2"), help="ready-made priors on coefficients")
     sub.add_argument("--outcome-scale", type=float, help="the outcome's typical spread, for the default total")
     writes(sub, "the file to save the prior in", required=True)
 
@@ -121,6 +124,10 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     sub = command("export", _export, "write code for another tool")
     reads_prior(sub)
     sub.add_argument("--to", required=True, metavar="TARGET", help=", ".join(export.TARGETS))
+    writes(sub, "the file for the code, beside which a whole model's data go (default: print the code)")
+
+    sub = command("report", _report, "write a self-contained HTML page about a prior")
+    reads_prior(sub)
     writes(sub, "the file to write (default: print)")
     return parser, list(commands.choices)
 
@@ -149,8 +156,11 @@ def _new(arguments: argparse.Namespace) -> None:
         totals,
         coefficients,
         correlations=_assignments(arguments.correlation),
+        dispersion=cast(TotalPrior, parse_prior(arguments.dispersion)) if arguments.dispersion else None,
         outcome_scale=arguments.outcome_scale,
     )
+    if arguments.preset:
+        prior = getattr(presets, arguments.preset)(prior)
     prior.save(output)
     _print(f"{prior}\n\nSaved in {output}")
 
@@ -194,7 +204,18 @@ def _sample(arguments: argparse.Namespace) -> None:
 
 
 def _export(arguments: argparse.Namespace) -> None:
-    _write(arguments, [_load(arguments.file, arguments.data).export(arguments.to).encode()])
+    prior = _load(arguments.file, arguments.data)
+    if arguments.output is None:
+        _write(arguments, [prior.export(arguments.to).encode()])
+        return
+    files = export.bundle(prior.joint, arguments.to, as_path(arguments.output))
+    for path in files:
+        _require_free(path, arguments.force)
+    _print("\n".join(f"Wrote {path}" for path in write_together(files, True, prior.joint.evidence.sources())))
+
+
+def _report(arguments: argparse.Namespace) -> None:
+    _write(arguments, [_load(arguments.file, arguments.data).report().encode()])
 
 
 def _is_example(word: str, name: str) -> bool:
@@ -223,8 +244,11 @@ def _assignments(texts: Iterable[str]) -> dict[str, Any]:
 
 
 def _output_path(arguments: argparse.Namespace) -> Path:
-    path = as_path(arguments.output)
-    if path.exists() and not arguments.force:
+    return _require_free(as_path(arguments.output), arguments.force)
+
+
+def _require_free(path: Path, force: bool) -> Path:
+    if path.exists() and not force:
         raise VarpriorError(f"File {path}", "It already exists.", "Choose another name, or add --force.")
     return path
 

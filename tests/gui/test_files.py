@@ -125,9 +125,10 @@ def test_missing_data_can_be_located(user, prior, trial):
     ("entry", "name", "start"),
     [
         ("Save Plots", "p.svg", b"<?xml"),
+        ("Save Report", "r.html", b"<!doctype"),
         ("Save Tree", "t.pdf", b"%PDF"),
         ("Save Plots", "p.png", b"\x89PNG"),
-        ("Export Stan", "m.stan", b"// Joint"),
+        ("Export the Code", "m.stan", b"// Joint"),
     ],
 )
 def test_plots_the_tree_and_code_save_to_files(editor, entry, name, start):

@@ -1,9 +1,11 @@
 """Users' text in exported code: identifiers that stay distinct, and comments that stay comments."""
 
+import functools
 import re
 import textwrap
 import unicodedata
 from collections.abc import Iterable
+from importlib import resources
 
 _LONGEST = 40
 
@@ -22,6 +24,11 @@ def identifiers(names: Iterable[str]) -> dict[str, str]:
 def _stem(name: str) -> str:
     unaccented = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
     return "_".join(re.findall("[A-Za-z0-9]+", unaccented[:_LONGEST])) or "node"
+
+
+@functools.cache
+def template(name: str) -> str:
+    return (resources.files(__package__) / name).read_text("utf-8")
 
 
 def comment(text: str, marker: str, width: int = 92) -> list[str]:

@@ -21,8 +21,7 @@ def _header(joint: JointPrior, writer: PriorWriter) -> list[str]:
     spec = joint.spec
     paragraphs = [
         "Joint variance prior, written by varprior.",
-        f"Model: {spec.model.formula.text} ({spec.model.likelihood.name}, {describe.rows_label(joint)})",
-        f"Tree: {format_tree(spec.forest)}",
+        *model_lines(joint),
         "",
         "Paste each block into the block of the same name in your model, and use these sds:",
     ]
@@ -46,14 +45,19 @@ def _header(joint: JointPrior, writer: PriorWriter) -> list[str]:
             "Jeffreys' prior is improper: this program needs a likelihood and cannot be sampled alone.",
         ]
     if spec.coefficients:
-        stated = "; ".join(f"{name} ~ {prior}" for name, prior in spec.coefficients)
-        paragraphs += [
-            "",
-            f"Priors on coefficients are not part of this program. Add them yourself: {stated}.",
-        ]
-    if notes := [f"Note on {node.name}: {node.note}" for node in spec.forest.walk() if node.note]:
-        paragraphs += ["", *notes]
-    return paragraphs
+        paragraphs += ["", "Priors on coefficients are not part of this program. The stan-model target has them."]
+    return paragraphs + note_lines(joint)
+
+
+def model_lines(joint: JointPrior) -> list[str]:
+    model = joint.spec.model
+    facts = f"{model.likelihood.name}, {describe.rows_label(joint)}"
+    return [f"Model: {model.formula.text} ({facts})", f"Tree: {format_tree(joint.spec.forest)}"]
+
+
+def note_lines(joint: JointPrior) -> list[str]:
+    notes = [f"Note on {node.name}: {node.note}" for node in joint.spec.forest.walk() if node.note]
+    return ["", *notes] if notes else []
 
 
 def _meaning(joint: JointPrior, writer: PriorWriter, name: str) -> str:

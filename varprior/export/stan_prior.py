@@ -1,18 +1,16 @@
 """Writes the joint variance prior into a Stan program."""
 
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from varprior import families
-from varprior.export.coordinates import sd_coordinate, share_stretch
+from varprior.export.coordinates import sd_coordinate
 from varprior.export.names import identifiers
+from varprior.export.pc_terms import pc_terms
 from varprior.export.stan_program import Program, comment, declare_vector, real, vector
 from varprior.model.tree import Node
 from varprior.prior import describe
-from varprior.prior.distance import SingularDistance
 from varprior.prior.joint import JointPrior
-from varprior.prior.pc_share import PCShareLaw, pc_law
 from varprior.prior.splits import DirichletLaw
 from varprior.wording import listing
 
@@ -28,51 +26,68 @@ _TOTALS: dict[type, Callable[[Any], tuple[str, tuple[float, ...]]]] = {
     families.InvGamma: lambda prior: ("inv_gamma", prior.values()),
 }
 _ON_VARIANCE = (families.InvGamma,)
+_HALVED = (families.HalfNormal, families.HalfCauchy, families.HalfStudentT)
 
 
 class PriorWriter:
-    def __init__(self, joint: JointPrior, program: Program) -> None:
+    """`log_priors` collects each prior's normalised log density, without any change of variables."""
+
+    def __init__(self, joint: JointPrior, program: Program, prefix: str = "") -> None:
         self._joint = joint
         self._program = program
         self._ids = identifiers(joint.spec.forest.nodes)
+        self.prefix = prefix
+        self.log_priors: list[str] = []
 
     def sd(self, node: str) -> str:
-        return f"sd_{self._ids[node]}"
+        return self._named("sd", node)
 
     def unit_sd(self, slope: str) -> str:
-        return f"unit_sd_{self._ids[slope]}"
+        return self._named("unit_sd", slope)
 
     def correlation_factor(self, block: str) -> str:
-        return f"L_{self._ids[self._joint.spec.forest.leaves[block].name]}"
+        return self._named("L", self._joint.spec.forest.leaves[block].name)
 
-    def write(self) -> None:
-        for root in self._joint.spec.forest.roots:
-            self._total(root)
+    def _named(self, stem: str, node: str) -> str:
+        return f"{self.prefix}{stem}_{self._ids[node]}"
+
+    def state(self, variable: str, distribution: str, arguments: Iterable[float | str], halved: bool = False) -> None:
+        listed = ", ".join(each if isinstance(each, str) else real(each) for each in arguments)
+        self._program.add("model", f"{variable} ~ {distribution}({listed});")
+        self.log_priors.append(f"{distribution}_lpdf({variable} | {listed}){' + log(2)' * halved}")
+
+    def write(self, correlations: bool = True) -> None:
+        spec = self._joint.spec
+        for root in spec.forest.roots:
+            prior = spec.total_prior(root)
+            self._total(self.sd(root.name), prior, f"{describe.total_label(spec, root)}. {prior.statement(root.name)}")
             for node in root.walk():
                 if node.children:
                     self._split(node)
         for component, unit in self._joint.evidence.summary.slope_units.items():
-            name = self._joint.spec.forest.leaves[component].name
-            self._program.add(
-                "transformed parameters", f"real<lower=0> {self.unit_sd(name)} = {self.sd(name)} / {real(unit)};"
-            )
-        for block in self._joint.spec.model.formula.blocks:
+            name = spec.forest.leaves[component].name
+            line = f"real<lower=0> {self.unit_sd(name)} = {self.sd(name)} / {real(unit)};"
+            self._program.add("transformed parameters", line)
+        for block in spec.model.formula.blocks if correlations else ():
             self._correlation(block)
+
+    def write_dispersion(self) -> None:
+        spec = self._joint.spec
+        if spec.dispersion_prior is not None:
+            words = f"{describe.dispersion_label(spec)} on {describe.DISPERSION}."
+            self._total(f"{self.prefix}dispersion", spec.dispersion_prior, words)
 
     def _correlation(self, block: str) -> None:
         spec = self._joint.spec
         names, prior = describe.block_names(spec, block), spec.correlation_prior(block)
+        words = f"{describe.correlation_label(spec, block)}. {prior.statement(listing(names, len(names)))}"
         self._program.add("parameters", f"cholesky_factor_corr[{len(names)}] {self.correlation_factor(block)};")
-        self._program.paragraph(
-            "model",
-            *comment(f"{describe.correlation_label(spec, block)}. {prior.statement(listing(names, len(names)))}"),
-            f"{self.correlation_factor(block)} ~ lkj_corr_cholesky({real(prior.eta)});",
-        )
+        self._program.paragraph("model", *comment(words))
+        self.state(self.correlation_factor(block), "lkj_corr_cholesky", [prior.eta])
 
-    def _total(self, root: Node) -> None:
-        spec, program = self._joint.spec, self._program
-        prior, sd, raw = spec.total_prior(root), self.sd(root.name), f"raw_{self.sd(root.name)}"
-        coordinate = sd_coordinate(prior.law(), spec.scale.value)
+    def _total(self, sd: str, prior: families.TotalPrior, words: str) -> None:
+        program, raw = self._program, f"{self.prefix}raw_{sd.removeprefix(self.prefix)}"
+        coordinate = sd_coordinate(prior.law(), self._joint.spec.scale.value)
         shifts = {"offset": (coordinate.offset, 0), "multiplier": (coordinate.multiplier, 1)}
         shift = ", ".join(f"{key}={real(value)}" for key, (value, usual) in shifts.items() if value != usual)
         program.add("parameters", f"real{f'<{shift}>' if shift else ''} {raw};")
@@ -84,20 +99,15 @@ class PriorWriter:
             value = f"{real(coordinate.unit)} * pow(log1p_exp({raw}), {real(coordinate.power)})"
             log_slope = f"log({sd}) + log_inv_logit({raw}) - log(log1p_exp({raw}))"
         program.paragraph("transformed parameters", f"real<lower=0> {sd} = {value};")
-        words = f"{describe.total_label(spec, root)}. {prior.statement(root.name)}"
         program.paragraph("model", *comment(words))
         if prior.law() is None:
             program.add("model", *comment(f"{raw} is the log of {sd}, so there is nothing to add."))
             return
-        distribution, arguments = _TOTALS[type(prior)](prior)
         variable = sd
         if isinstance(prior, _ON_VARIANCE):
             variable, log_slope = f"square({sd})", f"log({sd}) + {log_slope}"
-        program.add(
-            "model",
-            f"{variable} ~ {distribution}({', '.join(map(real, arguments))});",
-            f"target += {log_slope};  // change of variables",
-        )
+        self.state(variable, *_TOTALS[type(prior)](prior), halved=isinstance(prior, _HALVED))
+        program.add("model", f"target += {log_slope};  // change of variables")
 
     def _split(self, split: Node) -> None:
         words = f"{describe.split_label(split)} on {split.name}. {split.split_prior.statement(split.child_names)}"
@@ -109,49 +119,39 @@ class PriorWriter:
             self._program.add("transformed parameters", line)
 
     def _dirichlet(self, split: Node, law: DirichletLaw) -> list[str]:
-        shares = f"shares_{self._ids[split.name]}"
+        shares = self._named("shares", split.name)
         self._program.add("parameters", f"simplex[{len(law.weights)}] {shares};")
-        self._program.add("model", f"{shares} ~ dirichlet({vector(law.weights)});")
+        self.state(shares, "dirichlet", [vector(law.weights)])
         return [f"sqrt({shares}[{i + 1}])" for i in range(len(law.weights))]
 
     def _pc(self, split: Node) -> list[str]:
-        program, name = self._program, self._ids[split.name]
-        prior, spectrum, signs = split.split_prior, self._joint.evidence.spectrum(split), ("", "-")
-        if isinstance(prior, families.PC1):  # written as PC0 on the second child
-            prior, spectrum, signs = prior.mirrored(), spectrum.mirrored(), signs[::-1]
-        law = pc_law(prior, spectrum)
-        assert isinstance(law, PCShareLaw)
-        stretch = share_stretch(law)
-        raw, z = f"raw_share_{name}", f"logit_share_{name}"
+        program, terms = self._program, pc_terms(self._joint, split)
+        law, stretch = terms.law, terms.stretch
+        raw, z, logits, counts = (
+            self._named(stem, split.name) for stem in ("raw_share", "logit_share", "pc_logit_t", "pc_count")
+        )
         constants = f"{raw}, {vector(stretch.slopes)}, {vector(stretch.tails)}"
         program.add("parameters", f"real {raw};")
         program.add(
             "transformed parameters",
-            *comment(f"The logit of the share of {split.name} that goes to {split.child_names[signs.index('')]}."),
+            *comment(f"The logit of the share of {split.name} that goes to {split.child_names[terms.subject]}."),
             f"real {z} = {real(stretch.centre)} + {program.use('share_stretch')}({constants});",
         )
-        if isinstance(law.distance, SingularDistance):
+        if terms.singular:
             density = f"{program.use('pc_singular_share_lpdf')}({z} | {real(law.rate)}, {real(law.heights[1])})"
         else:
-            points = zip(
-                (-math.inf, *spectrum.logits, math.inf),
-                (spectrum.zeros, *spectrum.weights, spectrum.ones),
-                strict=True,
-            )
-            logits, counts = zip(*(point for point in points if point[1]), strict=True)
             program.paragraph(
                 "transformed data",
                 *comment(f"What the design contributes to the PC prior on {split.name}."),
-                *declare_vector(f"pc_logit_t_{name}", list(logits)),
-                *declare_vector(f"pc_count_{name}", list(counts)),
+                *declare_vector(logits, terms.logits),
+                *declare_vector(counts, terms.counts),
             )
             density = (
                 f"{program.use('pc_share_lpdf')}({z} | {real(law.distance.base)}, {real(law.rate)},\n"
-                f"  {vector(law.heights)}, pc_logit_t_{name}, pc_count_{name})"
+                f"  {vector(law.heights)}, {logits}, {counts})"
             )
         program.add(
-            "model",
-            f"target += {density};",
-            f"target += share_stretch_log_slope({constants});  // change of variables",
+            "model", f"target += {density};", f"target += share_stretch_log_slope({constants});  // change of variables"
         )
-        return [f"exp(0.5 * log_inv_logit({sign}{z}))" for sign in signs]
+        self.log_priors.append(density)
+        return [f"exp(0.5 * log_inv_logit({sign}{z}))" for sign in terms.signs]

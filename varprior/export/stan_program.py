@@ -1,10 +1,8 @@
 """A Stan program under construction, and Stan's spelling of numbers and comments."""
 
-import functools
 import math
 import textwrap
 from collections.abc import Iterable
-from importlib import resources
 
 from varprior.export import names
 
@@ -36,22 +34,20 @@ class Program:
         """Includes a function from stan_functions.stan, once."""
         if function not in self._functions:
             self._functions.add(function)
-            (source,) = (text for text in _library() if f" {function}(" in text)
+            (source,) = (
+                text for text in names.template("stan_functions.stan").split("\n\n") if f" {function}(" in text
+            )
             self.paragraph("functions", *source.splitlines())
         return function
 
+    def texts(self) -> dict[str, str]:
+        """The contents of each block that has any."""
+        return {block: textwrap.indent("\n".join(lines), "  ") for block, lines in self._blocks.items() if lines}
+
     def __str__(self) -> str:
-        blocks = [
-            f"{block} {{\n{textwrap.indent(chr(10).join(lines), '  ')}\n}}"
-            for block, lines in self._blocks.items()
-            if lines
-        ]
-        return "\n".join([*self.header, "", *blocks]) + "\n"
-
-
-@functools.cache
-def _library() -> list[str]:
-    return (resources.files(__package__) / "stan_functions.stan").read_text("utf-8").split("\n\n")
+        return (
+            "\n".join([*self.header, "", *(f"{block} {{\n{text}\n}}" for block, text in self.texts().items())]) + "\n"
+        )
 
 
 def comment(text: str) -> list[str]:

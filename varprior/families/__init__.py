@@ -3,7 +3,7 @@
 import typing
 
 from varprior.families.base import Family, Parameter
-from varprior.families.coefficients import Normal
+from varprior.families.coefficients import CoefficientPrior, Flat, Horseshoe, Normal, StudentT
 from varprior.families.correlations import LKJ
 from varprior.families.shares import PC0, PC1, PCM, Beta, Dirichlet, PCShare, SharePrior, WeightedShare
 from varprior.families.totals import (
@@ -21,11 +21,14 @@ from varprior.families.totals import (
 
 AnyShare = Dirichlet | PC0 | PC1 | PCM | Beta
 AnyTotal = PC | HalfNormal | HalfStudentT | HalfCauchy | Gamma | LogNormal | Weibull | InvGamma | Jeffreys
+AnyCoefficient = Normal | StudentT | Horseshoe | Flat
 
+COEFFICIENT_FAMILIES: tuple[type[CoefficientPrior], ...] = typing.get_args(AnyCoefficient)
 SHARE_FAMILIES: tuple[type[SharePrior], ...] = typing.get_args(AnyShare)
 TOTAL_FAMILIES: tuple[type[TotalPrior], ...] = typing.get_args(AnyTotal)
 
 __all__ = [
+    "COEFFICIENT_FAMILIES",
     "LKJ",
     "PC",
     "PC0",
@@ -33,15 +36,19 @@ __all__ = [
     "PCM",
     "SHARE_FAMILIES",
     "TOTAL_FAMILIES",
+    "AnyCoefficient",
     "AnyShare",
     "AnyTotal",
     "Beta",
+    "CoefficientPrior",
     "Dirichlet",
     "Family",
+    "Flat",
     "Gamma",
     "HalfCauchy",
     "HalfNormal",
     "HalfStudentT",
+    "Horseshoe",
     "InvGamma",
     "Jeffreys",
     "LogNormal",
@@ -49,6 +56,7 @@ __all__ = [
     "PCShare",
     "Parameter",
     "SharePrior",
+    "StudentT",
     "TotalPrior",
     "Weibull",
     "WeightedShare",

@@ -66,6 +66,21 @@ class StandardNormal(Law):
 
 
 @dataclass(frozen=True)
+class StandardT(Law):
+    df: float
+
+    def log_density(self, u: Array) -> Array:
+        constant = special.betaln(0.5, self.df / 2) + math.log(self.df) / 2
+        return -(self.df + 1) / 2 * np.log1p(u * u / self.df) - constant
+
+    def probability(self, u: Array, upper: bool = False) -> Array:
+        return special.stdtr(self.df, -u if upper else u)
+
+    def quantile(self, p: Array, upper: bool = False) -> Array:
+        return np.where(p <= 0, -np.inf, special.stdtrit(self.df, p)) * (-1 if upper else 1)
+
+
+@dataclass(frozen=True)
 class LogGamma(Law):
     """The logarithm of a gamma variable with unit rate."""
 

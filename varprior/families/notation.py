@@ -3,9 +3,9 @@
 import ast
 
 from varprior.errors import VarpriorError, suggest
-from varprior.families import LKJ, SHARE_FAMILIES, TOTAL_FAMILIES, Family, Normal
+from varprior.families import COEFFICIENT_FAMILIES, LKJ, SHARE_FAMILIES, TOTAL_FAMILIES, Family
 
-_ALL: tuple[type[Family], ...] = (*SHARE_FAMILIES, *TOTAL_FAMILIES, Normal, LKJ)
+_ALL: tuple[type[Family], ...] = (*SHARE_FAMILIES, *TOTAL_FAMILIES, *COEFFICIENT_FAMILIES, LKJ)
 _FAMILIES = {family.__name__: family for family in _ALL}
 
 

@@ -4,8 +4,8 @@ import hashlib
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -95,3 +95,19 @@ def stamp(path: Path) -> tuple[int, int] | None:
     except OSError:
         return None
     return status.st_mtime_ns, status.st_size
+
+
+def write_together(files: Mapping[Path, str], overwrite: bool, protected: Iterable[Source]) -> list[Path]:
+    """Nothing is replaced until all have been written."""
+    inputs = {source.path.resolve() for source in protected}
+    for path in files:
+        if path.resolve() in inputs:
+            raise VarpriorError(f"File {path}", "That is a data file of this prior.", "Choose another name.")
+        if path.exists() and not overwrite:
+            raise VarpriorError(f"File {path}", "It already exists.", "Choose another name, or ask to overwrite it.")
+    with ExitStack() as stack:
+        for path, text in files.items():
+            stream = stack.enter_context(replacing(path))
+            stream.write(text.encode())
+            stream.flush()
+    return list(files)

@@ -25,6 +25,7 @@ class FrameTable(TextTable):
         self.source = source
         self._load = load
         self._factors: dict[str, Factor] = {}
+        self._categorical: set[str] = set()
         if source is None:
             self.prefetch(self.names)
 
@@ -32,7 +33,11 @@ class FrameTable(TextTable):
     def _snapshots(self) -> list[tuple[str, NDArray[Any]]]:
         frame = self._load()
         columns = frame.items() if hasattr(frame, "items") else ((name, frame[name]) for name in frame.columns)
-        snapshots = [(str(name), _snapshot(str(name), values)) for name, values in columns]
+        snapshots = []
+        for name, values in columns:
+            snapshots.append((str(name), _snapshot(str(name), values)))
+            if str(getattr(values, "dtype", "")).lower().startswith("categor"):
+                self._categorical.add(str(name))
         rows = max((len(values) for _, values in snapshots), default=0)
         for name, values in snapshots:
             if len(values) != rows:
@@ -51,6 +56,9 @@ class FrameTable(TextTable):
     @property
     def rows(self) -> int:
         return len(self._snapshots[0][1]) if self._snapshots else 0
+
+    def is_categorical(self, name: str) -> bool:
+        return name in self._columns and name in self._categorical
 
     def preview(self, rows: int, columns: int) -> list[list[str]]:
         shown = (map(as_text, values[:rows].tolist()) for _, values in self._snapshots[:columns])

@@ -9,7 +9,7 @@ from varprior.errors import VarpriorError
 from varprior.files.cells import MISSING_TEXT, Coder
 from varprior.files.grids import Grid, is_number
 from varprior.files.square import check_size, levels_named, numbers
-from varprior.model.matching import whole_number
+from varprior.model.matching import natural_order, whole_number
 from varprior.model.sources import Graph, LabelledMatrix, Levels
 from varprior.numeric import Array, Indices
 from varprior.progress import checkpoint
@@ -21,7 +21,7 @@ def numbered(names: Sequence[str], place: str) -> tuple[Levels, Indices]:
     """The levels that distinct names stand for, in their own order, and each name's level."""
     check_size(len(names), place)
     whole = list(map(whole_number, names))
-    order = sorted(range(len(names)), key=lambda i: (whole[i] is None, whole[i] or 0, names[i]))
+    order = natural_order(names)
     tidy = [
         name if number is None or "e" not in name else str(number) for name, number in zip(names, whole, strict=True)
     ]

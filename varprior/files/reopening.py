@@ -12,6 +12,7 @@ from varprior.model.balanced import BalancedTable
 from varprior.model.spec import Spec
 from varprior.model.table import ReadOptions, Source, Table
 from varprior.prior.evidence import Evidence, Inputs
+from varprior.prior.fixed_priors import with_defaults
 from varprior.prior.joint import JointPrior
 from varprior.wording import listing
 
@@ -54,7 +55,8 @@ def reopen(
         if table is None:
             cause = "It does not match the formula and the spectra, and there are no data to compute them again."
             raise VarpriorError("Checksum", cause, "Open it with its data, or go back to an earlier copy.")
-        joint = JointPrior(spec, Evidence(spec.model, Inputs.of(table, files.reopened())))
+        evidence = Evidence(spec.model, Inputs.of(table, files.reopened()))
+        joint = JointPrior(with_defaults(spec, evidence, keep=True), evidence)
     except VarpriorError as error:
         if not intact:
             raise

@@ -9,7 +9,7 @@ from typing import cast
 import msgspec
 
 from varprior.errors import VarpriorError
-from varprior.families import AnyShare, AnyTotal, PCShare, TotalPrior
+from varprior.families import AnyCoefficient, AnyShare, AnyTotal, PCShare, TotalPrior
 from varprior.files.disk import read_bytes, write_bytes
 from varprior.files.reopening import Reopened, reopen
 from varprior.files.schema import (
@@ -26,7 +26,7 @@ from varprior.files.schema import (
 from varprior.files.tables import open_table
 from varprior.model.balanced import BalancedTable
 from varprior.model.likelihood import make_model
-from varprior.model.spec import DEFAULT_CORRELATION, Spec, default_total
+from varprior.model.spec import DEFAULT_CORRELATION, DEFAULT_DISPERSION, Spec, default_total
 from varprior.model.tree import DEFAULT_SPLIT, Forest, Node
 from varprior.prior.evidence import contrast
 from varprior.prior.joint import JointPrior
@@ -57,7 +57,7 @@ def save(joint: JointPrior, path: Path) -> None:
 
 def encode(joint: JointPrior, folder: Path) -> bytes:
     spec, inputs = joint.spec, joint.evidence.inputs
-    blocks, source = spec.model.formula.blocks, inputs.source
+    blocks, source, dispersion = spec.model.formula.blocks, inputs.source, spec.dispersion_prior
     saved = SavedPrior(
         format="varprior",
         version=FORMAT_VERSION,
@@ -68,7 +68,9 @@ def encode(joint: JointPrior, folder: Path) -> bytes:
         files={name: SavedFile(_relative(s.path, folder), s.sha256) for name, s in joint.evidence.attached().items()},
         outcome_scale=spec.scale,
         trees=tuple(_save_node(spec, root) for root in spec.forest.roots),
-        coefficients=dict(spec.coefficients),
+        coefficients=cast(dict[str, AnyCoefficient], dict(spec.coefficients)),
+        default_coefficients=dict(spec.defaults),
+        dispersion=SavedTotal(cast(AnyTotal, dispersion), spec.dispersion is None) if dispersion else None,
         correlations={b: SavedCorrelation(spec.correlation_prior(b), b not in dict(spec.correlations)) for b in blocks},
         computed=Computed(joint.evidence.summary, tuple(_spectra(joint))),
         checksum="",
@@ -88,7 +90,16 @@ def load(path: Path, data: object = None, objects: Mapping[str, object] | None =
         forest = Forest(tuple(_load_node(root, default) for root in saved.trees))
         unchosen = SavedCorrelation(DEFAULT_CORRELATION, True)
         correlations = tuple((name, c.prior) for name, c in sorted(saved.correlations.items()) if c != unchosen)
-        spec = Spec(model, forest, saved.outcome_scale, tuple(saved.coefficients.items()), correlations)
+        chosen = saved.dispersion and saved.dispersion != SavedTotal(DEFAULT_DISPERSION, True)
+        spec = Spec(
+            model,
+            forest,
+            saved.outcome_scale,
+            tuple(saved.coefficients.items()),
+            correlations,
+            tuple(saved.default_coefficients.items()),
+            saved.dispersion.prior if saved.dispersion and chosen else None,
+        )
         return reopen(saved, spec, path.resolve().parent, table, objects, with_data=data is not False)
     except VarpriorError as error:
         raise error.within(f"File {path.name}") from None

@@ -5,10 +5,10 @@ from typing import Any, Final, Literal
 
 import msgspec
 
-from varprior.families import LKJ, AnyShare, AnyTotal, Normal
+from varprior.families import LKJ, AnyCoefficient, AnyShare, AnyTotal
 from varprior.model.balanced import Balanced
 from varprior.model.design import DesignSummary
-from varprior.model.spec import OutcomeScale
+from varprior.model.spec import Default, OutcomeScale
 from varprior.model.table import ReadOptions
 from varprior.prior.spectrum import Spectrum
 
@@ -80,7 +80,9 @@ class SavedPrior(_Entry, frozen=True, kw_only=True):
     files: dict[str, SavedFile] = {}
     outcome_scale: OutcomeScale
     trees: tuple[SavedNode, ...]
-    coefficients: dict[str, Normal]
+    coefficients: dict[str, AnyCoefficient]
+    default_coefficients: dict[str, Default] = {}
+    dispersion: SavedTotal | None = None
     correlations: dict[str, SavedCorrelation] = {}
     computed: Computed
     checksum: str

@@ -12,17 +12,19 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QFrame, QGraphicsItem, QGraphicsScene, QGraphicsView, QRubberBand
 
-from varprior.gui.canvas_items import BOX, EdgeItem, NodeItem, ShareLabel
+from varprior.gui.canvas_items import BOX, EdgeItem, NodeItem, ShareLabel, TermItem
 from varprior.gui.document import Document
 from varprior.gui.gestures import Drop, drop_at, neighbour
 from varprior.gui.name_editor import NameEditor
 from varprior.gui.widgets import label, tooltip
-from varprior.plots.cards import card
-from varprior.plots.tree_layout import Layout, lay_out
+from varprior.plots.cards import card, term_card
+from varprior.plots.tree_layout import Layout, beside, lay_out
+from varprior.prior.fixed_priors import side_terms
 
 _SMALLEST_FIT, _LARGEST_FIT = 0.36, 1.2
 _ZOOM_LIMITS = 0.1, 3.0
 _MARGIN = 12
+_MOST_TERMS = 36  # the inspector's list reaches the others
 _ARROWS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down)
 _EXTENDING = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
 
@@ -41,6 +43,7 @@ class Canvas(QGraphicsView):
         self.setRenderHint(QPainter.RenderHint.Antialiasing)
         self.setAcceptDrops(False)  # files go to the window
         self.nodes: dict[str, NodeItem] = {}
+        self.terms: dict[str, TermItem] = {}
         self._edges: dict[str, tuple[QGraphicsItem, ...]] = {}
         self._shape: object = None
         self._shown: object = None
@@ -87,7 +90,7 @@ class Canvas(QGraphicsView):
         joint = self._document.joint
         if joint is not self._shown:
             self._shown = joint
-            shape = [(node.name, node.child_names) for node in joint.spec.forest.walk()]
+            shape = [(node.name, node.child_names) for node in joint.spec.forest.walk()], side_terms(joint.spec)
             if shape != self._shape:
                 self._shape = shape
                 self._rebuild()
@@ -98,6 +101,11 @@ class Canvas(QGraphicsView):
                         part.update()
                 note = joint.spec.forest[name].note
                 item.setToolTip(tooltip("\n".join([name, *(text for text, _ in content.lines), note]).strip()))
+        for name, term in self.terms.items():
+            state = term_card(joint, name), name == self._document.term
+            if state != (term.card, term.marked):
+                term.card, term.marked = state
+                term.update()
         for name, item in self.nodes.items():
             if item.marked != (name in self._document.selection):
                 item.marked = not item.marked
@@ -113,6 +121,11 @@ class Canvas(QGraphicsView):
         for name, item in self.nodes.items():
             item.setPos(*self._layout.centres[name])
             self._scene.addItem(item)
+        self.terms = {name: TermItem(name, term_card(joint, name)) for name in side_terms(joint.spec)[:_MOST_TERMS]}
+        for term, place in zip(self.terms.values(), beside(self._layout, len(self.terms)), strict=True):
+            term.setPos(*place)
+            term.setToolTip(tooltip(f"{term.name}: not part of the variance tree"))
+            self._scene.addItem(term)
         routes = self._layout.routes.items()
         self._edges = {
             name: (EdgeItem(route, self.nodes[name]), ShareLabel(self.nodes[name])) for name, route in routes
@@ -125,7 +138,7 @@ class Canvas(QGraphicsView):
             self.fit()
 
     def _names_in(self, area: QRect) -> list[str]:
-        return [item.name for item in self.items(area) if isinstance(item, NodeItem) and item is not self._carried]
+        return [item.name for item in self.items(area) if type(item) is NodeItem and item is not self._carried]
 
     def _name_at(self, position: QPoint) -> str | None:
         return next(iter(self._names_in(QRect(position, position))), None)
@@ -173,6 +186,9 @@ class Canvas(QGraphicsView):
         self.setFocus()
         position, selection = event.position().toPoint(), self._document.selection
         name = self._name_at(position)
+        if term := next((item for item in self.items(position) if isinstance(item, TermItem)), None):
+            self._document.select([], term.name)
+            return
         self._press = position, name
         if not event.modifiers() & _EXTENDING:
             self._document.select([name] if name else [])
@@ -220,12 +236,23 @@ class Canvas(QGraphicsView):
             if self._press is None:
                 self._document.select([])
             self._end_gesture()
+        elif event.key() in _ARROWS and (term := self._term_towards(Qt.Key(event.key()))):
+            self._document.select([], term)
         elif event.key() in _ARROWS:
             name = neighbour(forest, selection[-1], Qt.Key(event.key())) if selection else forest.roots[0].name
             kept = [other for other in selection if other != name] if event.modifiers() & _EXTENDING else []
             self._document.select([*kept, name])
         else:
             super().keyPressEvent(event)
+
+    def _term_towards(self, key: Qt.Key) -> str | None:
+        """Left from the first root leads to the fixed effects, and Right leads back."""
+        terms, current = list(self.terms), self._document.term
+        if current in terms and key != Qt.Key.Key_Right:
+            step = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}.get(key, 0)
+            return terms[min(max(terms.index(current) + step, 0), len(terms) - 1)]
+        at_first_root = self._document.selection == (self._document.spec.forest.roots[0].name,)
+        return terms[0] if terms and at_first_root and key == Qt.Key.Key_Left else None
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier:

@@ -26,6 +26,8 @@ def _write(painter: QPainter, box: QRectF, text: str, pixels: int, colour: str, 
 
 
 class NodeItem(QGraphicsItem):
+    corner = 9
+
     def __init__(self, name: str, card: Card) -> None:
         super().__init__()
         self.name = name
@@ -46,7 +48,7 @@ class NodeItem(QGraphicsItem):
         painter.setPen(pen)
         tint = 0.25 if self.targeted else 0.08 if card.chosen else 0
         painter.setBrush(theme.blend(palette.background, accent, tint) if tint else QColor(palette.surface))
-        painter.drawRoundedRect(BOX, 9, 9)
+        painter.drawRoundedRect(BOX, self.corner, self.corner)
         inner = BOX.adjusted(_PADDING, 3, -_PADDING, -6)
         if painter.worldTransform().m11() < _DETAIL_SCALE:
             _write(
@@ -94,6 +96,12 @@ class NodeItem(QGraphicsItem):
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(fill)
         painter.drawPolygon(QPolygonF([box.bottomLeft(), *points, box.bottomRight()]))
+
+
+class TermItem(NodeItem):
+    """A fixed effect. Square corners set it apart from the tree."""
+
+    corner = 1
 
 
 class EdgeItem(QGraphicsItem):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import cast
 from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -10,12 +9,12 @@ from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from varprior.errors import VarpriorError
 from varprior.examples import resource
-from varprior.families import LKJ
 from varprior.gui.jobs import Runner
 from varprior.gui.widgets import menu_text
-from varprior.model.edits import Edit, set_correlation, set_fields
+from varprior.model.edits import Edit, set_field, set_fields
 from varprior.model.spec import Spec
 from varprior.prior.evidence import Evidence
+from varprior.prior.fixed_priors import side_terms
 from varprior.prior.joint import JointPrior, settle
 from varprior.wording import listing
 
@@ -64,6 +63,7 @@ class Document(QObject):
         self.joint = joint
         self.pinned: JointPrior | None = None
         self.selection: tuple[str, ...] = (joint.spec.forest.roots[0].name,)
+        self.term: str | None = None  # a selected fixed effect, while no node is selected
         self.dragging = False
         self.path: Path | None = None
         self.digest: str | None = None  # of the file at `path`, when it was last read or written
@@ -91,9 +91,9 @@ class Document(QObject):
     def modified(self) -> bool:
         return not self.history.isClean()
 
-    def select(self, names: Sequence[str]) -> None:
-        if tuple(names) != self.selection:
-            self.selection = tuple(names)
+    def select(self, names: Sequence[str], term: str | None = None) -> None:
+        if (tuple(names), term) != (self.selection, self.term):
+            self.selection, self.term = tuple(names), term
             self.changed.emit()
 
     def pin(self, pinned: JointPrior | None) -> None:
@@ -155,17 +155,11 @@ class Document(QObject):
         failed: Callable[[VarpriorError], object],
         gesture: object = None,
     ) -> None:
-        """Sets a node's `split`, `total` or `note`, or a block's `correlation`.
-
-        `value` makes it from the prior as that stands when this change has its turn.
-        """
+        """Sets a field to what `value` makes of the prior as that stands when this change has its turn."""
 
         def work() -> JointPrior:
             joint = self.joint
-            if field == "correlation":
-                spec = set_correlation(joint.spec, name, cast(LKJ | None, value(joint)))
-            else:
-                spec = set_fields(joint.spec, **{field: {name: value(joint)}})
+            spec = set_field(joint.spec, field, name, value(joint))
             return JointPrior(spec, joint.evidence, earlier=joint)
 
         self.runner.submit(text, work, lambda joint: self._push(text, joint, gesture), failed, gesture)
@@ -181,11 +175,11 @@ class Document(QObject):
 
         def work() -> tuple[JointPrior, Edit]:
             edited = edit(self.spec)
-            return settle(edited, evidence(edited.spec) if evidence else self.joint.evidence)
+            return settle(edited, evidence(edited.spec) if evidence else self.joint.evidence, evidence is not None)
 
         def done(outcome: tuple[JointPrior, Edit]) -> None:
             joint, edited = outcome
-            self.selection = (edited.focus,)
+            self.selection, self.term = (edited.focus,), None
             self._push(text, joint, None)
             told = [remark, *(joint.evidence.summary.notices if evidence else ())]
             if edited.lost:
@@ -194,6 +188,18 @@ class Document(QObject):
                 self.remarked.emit(" ".join(filter(None, told)))
 
         self.runner.submit(text, work, done, self.refused.emit)
+
+    def restate(self, text: str, change: Callable[[JointPrior], Spec]) -> None:
+        """Changes several priors at once, in the same tree."""
+
+        def work() -> JointPrior:
+            return JointPrior(change(self.joint), self.joint.evidence)
+
+        self.runner.submit(text, work, lambda joint: self._push(text, joint, None), self.refused.emit)
+
+    def remodel(self, text: str, edit: Callable[[Spec], Edit]) -> None:
+        """Changes the formula, with the same data."""
+        self.reshape(text, edit, lambda spec: Evidence(spec.model, self.joint.evidence.inputs))
 
     def _push(self, text: str, joint: JointPrior, gesture: object) -> None:
         if joint.spec == self.spec and joint.evidence is self.joint.evidence:
@@ -205,6 +211,7 @@ class Document(QObject):
         joint = self.joint = self._caught_up.get(joint, joint)
         self._background.cancel()
         (self._pause.start if joint.pending else self._pause.stop)()
+        self.term = self.term if self.term in side_terms(joint.spec) else None
         nodes = joint.spec.forest.nodes
         kept = tuple(name for name in self.selection if name in nodes)
         self.selection = kept or ((next(iter(nodes)),) if self.selection else ())

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFrame, QPlainTextEdit, QScrollArea
 from varprior.gui.correlation_form import CorrelationForm
 from varprior.gui.document import Document
 from varprior.gui.facts_card import FactsCard
+from varprior.gui.fixed_panel import FixedPanel
 from varprior.gui.share_form import ShareForm
 from varprior.gui.total_form import TotalForm
 from varprior.gui.tree_actions import TreeActions
@@ -16,7 +17,7 @@ from varprior.prior import describe
 from varprior.wording import count, listing
 
 _NOTHING_SELECTED = (
-    "Click a node to set its prior.\n\n"
+    "Click a node, or a fixed effect beside the tree, to set its prior.\n\n"
     "Drag a node onto another to merge them, or onto empty space to give it an independent prior. "
     "Ctrl-click, or drag a box, to select several.\n\n"
     "A dashed outline means that a node still has the default prior."
@@ -50,6 +51,7 @@ class Inspector(QScrollArea):
         self.division, self.portion = ShareForm(document), ShareForm(document)
         self.total = TotalForm(document)
         self.correlation = CorrelationForm(document)
+        self.fixed = FixedPanel(document)
         self.facts = FactsCard(document)
         self.implied = label(wrap=True)
         self.merge = button("Merge into a new split", actions.merge.trigger, role="primary")
@@ -66,14 +68,18 @@ class Inspector(QScrollArea):
         self._forms = forms = (self.division, self.total, self.portion, self.correlation)
         rest = (self.implied, self.facts, self.merge, self.detach, self.attach, self._why, None)
         self.setWidget(
-            panel(column(column(self.title, self.subtitle, spacing=0), *forms, *rest, margins=(12, 8), spacing=8))
+            panel(
+                column(
+                    column(self.title, self.subtitle, spacing=0), *forms, self.fixed, *rest, margins=(12, 8), spacing=8
+                )
+            )
         )
         document.changed.connect(self._refresh)
         self._refresh()
 
     def commit(self) -> None:
         """Applies a number that has been typed but not yet entered."""
-        for form in self._forms:
+        for form in (*self._forms, *self.fixed.forms):
             for slider in form.sliders:
                 slider.commit()
 
@@ -93,13 +99,17 @@ class Inspector(QScrollArea):
             (self.implied, parent and is_leaf and self._document.joint.proper),
             (self.correlation, component and component.block),
             (self.facts, node and describe.facts(self._document.joint, node)),
+            (self.fixed, self._document.term),
             (self.merge, len(selection) > 1),
             (self.detach, parent and is_leaf),
             (self.attach, node and not parent and self._can_attach()),
             (self._why, node),
         ):
             widget.setVisible(bool(visible))
-        if node is None:
+        if self._document.term:
+            self.title.setText(self._document.term)
+            self.subtitle.setText(self.fixed.show_term(self._document.term))
+        elif node is None:
             self.title.setText(count(len(selection), "node") if selection else "Nothing selected")
             self.subtitle.setText(listing(selection, most=12) if selection else _NOTHING_SELECTED)
         else:

@@ -8,12 +8,14 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar
 
 from varprior.examples import EXAMPLES
+from varprior.export import TARGETS
 from varprior.gui import help, recent, theme
 from varprior.gui.data_link import DataLink
 from varprior.gui.outputs import Outputs
 from varprior.gui.session import Session
 from varprior.gui.widgets import Shortcut, action, menu_text
 from varprior.gui.workspace import Workspace
+from varprior.prior.presets import brms_defaults, r2d2
 
 _KEYS = QKeySequence.StandardKey
 
@@ -38,9 +40,13 @@ def build_menus(
         _add(file, "Save &As…", session.save_as, _KEYS.SaveAs, "Ctrl+Shift+S")
         _add(file, "Use Another &Data File…", data.locate)
         file.addSeparator()
-        _add(file, "&Export Stan Code…", outputs.save_code, "Ctrl+E")
+        _add(file, "&Export the Code Shown…", outputs.save_code, "Ctrl+E")
+        targets = file.addMenu("Export &For")
+        for name, target in TARGETS.items():
+            _add(targets, f"{target.title}…", functools.partial(outputs.save_code, name))
+        _add(file, "Save Repor&t…", outputs.save_report)
         _add(file, "Save &Plots…", outputs.save_plots)
-        _add(file, "Save &Tree as Picture…", outputs.save_tree)
+        _add(file, "Save Tree as P&icture…", outputs.save_tree)
         file.addSeparator()
         _add(file, "&Close", window.close if embedded else session.close, _KEYS.Close, "Ctrl+W")
         _add_edit_menu(bar.addMenu("&Edit"), workspace, outputs, data)
@@ -97,7 +103,14 @@ def _add_edit_menu(menu: QMenu, workspace: Workspace, outputs: Outputs, data: Da
     menu.addSeparator()
     _add(menu, "&Add Component…", data.add_component, "Ctrl+K")
     _add(menu, "Edit &Model…", data.edit_model, "Ctrl+L")
-    _add(menu, "&Copy Stan Code", outputs.copy_code, "Ctrl+Shift+C")
+    presets = menu.addMenu("&Presets for Coefficients")
+    _add(
+        presets,
+        "&brms's Defaults",
+        lambda: document.restate("Use brms's defaults", lambda j: brms_defaults(j.spec, j.evidence)),
+    )
+    _add(presets, "&R2D2 Tree", lambda: document.remodel("Build the R2D2 tree", lambda spec: r2d2(spec, 0.5, 2.0, 0.5)))
+    _add(menu, "&Copy Code", outputs.copy_code, "Ctrl+Shift+C")
 
 
 def _add_appearances(menu: QMenu) -> None:

@@ -21,11 +21,13 @@ from varprior.model.expression import parse_sides, spell
 from varprior.model.formula import parse_formula
 from varprior.model.likelihood import BINOMIAL, GAUSSIAN, LIKELIHOODS, POISSON, Model, make_model
 from varprior.model.roles import Role, read_roles, with_option, with_role, with_term
-from varprior.model.spec import OutcomeScale, Spec, choose_scale
+from varprior.model.spec import Default, OutcomeScale, Spec, choose_scale
 from varprior.model.syntax import unquote
 from varprior.model.table import Table
+from varprior.model.tree import default_forest
 from varprior.prior import describe
 from varprior.prior.evidence import Evidence, Inputs
+from varprior.prior.fixed_priors import with_defaults
 from varprior.wording import exact
 
 _PAUSE_MS = 250
@@ -37,6 +39,7 @@ class CheckedModel:
     model: Model
     evidence: Evidence
     scale: OutcomeScale
+    defaults: tuple[tuple[str, Default], ...]
 
 
 class ModelDialog(QDialog):
@@ -207,7 +210,8 @@ class ModelDialog(QDialog):
         def work() -> CheckedModel:
             model, scale = make_model(text, likelihood.name), typed_number(stated, "Outcome scale") if stated else None
             evidence = Evidence(model, Inputs.of(table, self._files))
-            return CheckedModel(model, evidence, choose_scale(model, evidence.response_sd, scale))
+            spec = Spec(model, default_forest(model), choose_scale(model, evidence.response_sd, scale))
+            return CheckedModel(model, evidence, spec.scale, with_defaults(spec, evidence).defaults)
 
         self.runner.cancel()
         self.runner.submit("Checking the model", work, self._passed, self._failed)

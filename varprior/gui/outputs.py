@@ -1,4 +1,4 @@
-"""Writes what the workspace shows to files: code, plots and the tree."""
+"""Writes what the workspace shows to files: code, plots, the tree and the report."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -6,14 +6,17 @@ from pathlib import Path
 from PySide6.QtWidgets import QMainWindow
 
 from varprior import export
-from varprior.files.disk import write_bytes
+from varprior.api import Prior
+from varprior.files.disk import write_bytes, write_together
 from varprior.gui import prompts
 from varprior.gui.bars import Banner
 from varprior.gui.density_grid import DensityGrid
 from varprior.gui.pair_tab import PairTab
+from varprior.gui.prompts import Button
 from varprior.gui.session import Session
 from varprior.gui.workspace import Workspace
 from varprior.plots.figures import prior_figure, save_figure, tree_figure
+from varprior.wording import listing
 
 
 class Outputs:
@@ -30,15 +33,43 @@ class Outputs:
         self._document.pin(document.joint if document else None)
 
     def copy_code(self) -> None:
+        def done(code: str) -> None:
+            tab.copy(code)
+            self._window.statusBar().showMessage("Copied the code", 4000)
+
         self._session.settled()
-        self._workspace.tabs.code.copy()
-        self._window.statusBar().showMessage("Copied the Stan code", 4000)
+        tab, joint, target = self._workspace.tabs.code, self._document.joint, self._workspace.tabs.code.target
+        self._session.runner.submit(
+            "Writing the code", lambda: export.render(joint, target), done, self._banner.complain
+        )
 
-    def save_code(self) -> None:
+    def save_code(self, target: str | None = None) -> None:
+        self._session.settled()
+        document, name = self._document, target or self._workspace.tabs.code.target
+        kind = export.TARGETS[name]
+        stem = document.title if name == "stan" else f"{document.title}-{name}"
+        path = prompts.file_to_write(self._window, "Export", {kind.title: kind.ending}, stem, document.folder)
+        if path is None:
+            return
+
+        def write(files: dict[Path, str]) -> None:
+            # The file dialog has asked about the first.
+            if others := [each.name for each in files if each != path and each.exists()]:
+                question, buttons = f"Replace {listing(others)}?", Button.Yes | Button.Cancel
+                if prompts.ask(self._window, question, "They go with the code.", buttons, Button.Cancel) != Button.Yes:
+                    return
+            self._run(lambda: write_together(files, True, document.joint.evidence.sources()), list(files))
+
+        joint = document.joint
+        self._session.runner.submit(
+            "Writing the code", lambda: export.bundle(joint, name, path), write, self._banner.complain
+        )
+
+    def save_report(self) -> None:
         def write(path: Path) -> None:
-            write_bytes(path, export.render(self._document.joint, "stan").encode())
+            write_bytes(path, Prior(self._document.joint).report().encode())
 
-        self._save("Export Stan code", {"Stan program": "stan"}, "", write)
+        self._save("Save a report", {"Web page": "html"}, "-report", write)
 
     def save_plots(self) -> None:
         tab, document = self._workspace.tabs.currentWidget(), self._document
@@ -61,9 +92,13 @@ class Outputs:
         document = self._document
         self._session.settled()
         if path := prompts.file_to_write(self._window, title, kinds, document.title + suffix, document.folder):
-            self._session.runner.submit(
-                f"Writing {path.name}",
-                lambda: write(path),
-                lambda _: self._window.statusBar().showMessage(f"Saved {path}", 6000),
-                self._banner.complain,
-            )
+            self._run(lambda: write(path), [path])
+
+    def _run(self, write: Callable[[], object], paths: list[Path]) -> None:
+        saved = f"Saved {listing([path.name for path in paths])} in {paths[0].parent}"
+        self._session.runner.submit(
+            f"Writing {paths[0].name}",
+            write,
+            lambda _: self._window.statusBar().showMessage(saved, 8000),
+            self._banner.complain,
+        )

@@ -88,7 +88,8 @@ class ParameterSlider(QWidget):
 
     def _stops_around(self, value: float) -> list[float]:
         if self._parameter.kind == "location":
-            stops = [round(round(value, 1) + step / 20, 2) for step in range(-70, 71)]
+            stride = float(f"{(self._parameter.start or 1) / 20:.1g}")  # its start says how wide the prior is
+            stops = [float(f"{(round(value / stride) + step) * stride:.12g}") for step in range(-70, 71)]
         else:
             powers = range(math.floor(math.log10(value)) - 4, math.floor(math.log10(value)) + 1)
             candidates = (float(f"{digits}e{power}") for power in powers for digits in _DECADE)

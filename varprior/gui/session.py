@@ -190,7 +190,7 @@ class Session(QObject):
 
     def _new_from(self, table: Table) -> None:
         def create(checked: CheckedModel) -> None:
-            spec = Spec(checked.model, default_forest(checked.model), checked.scale)
+            spec = Spec(checked.model, default_forest(checked.model), checked.scale, defaults=checked.defaults)
             title = f"{table.source.path.stem}-prior" if table.source else "Untitled"
             if self.adopt(JointPrior(spec, checked.evidence), (), title):
                 self._mark_unsaved()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from varprior.errors import suggest
 from varprior.model import arithmetic
 from varprior.model.expression import Expr, FormulaFault
-from varprior.model.latent import IID, LATENT_MODELS, Besag, LatentModel, OptionFault, TimeModel
+from varprior.model.latent import IID, LATENT_MODELS, Besag, LatentModel, Linear, OptionFault, TimeModel
 from varprior.model.terms import INTERCEPT, Term, expand, term_name
 
 FACTOR_FUNCTIONS = ("factor", "as.factor")
@@ -32,6 +32,7 @@ class Component:
     slope: Term = ()
     block: str | None = None
     bundle: str | None = None
+    terms: tuple[Term, ...] = ()  # of a linear component, which has no `columns`
 
     def description(self) -> str:
         return f"independent slopes on {term_name(self.slope)}" if self.slope else self.model.description()
@@ -48,6 +49,18 @@ def grouping_column(expr: Expr) -> Expr:
     if column.kind != "name":
         raise FormulaFault(column, f"'{column}' is not a column.", "Name the column that holds the groups.")
     return column
+
+
+def checked_variable(variable: Expr) -> Expr:
+    if variable.kind == "name" and variable.value == ".":
+        raise FormulaFault(variable, "The dot for 'all other columns' is not supported.", "Name the columns.")
+    if variable.is_call(*FACTOR_FUNCTIONS):
+        grouping_column(variable)
+    elif variable.is_call("poly") and len(variable.args) == 2 and variable.args[1].kind == "number":
+        arithmetic.check(variable.args[0])
+    else:
+        arithmetic.check(variable)
+    return variable
 
 
 def _groupings(expr: Expr) -> list[Term]:
@@ -92,6 +105,8 @@ def mc_components(call: Expr) -> list[Component]:
     if len(positional) == 2 and "model" not in options:
         choice = positional.pop()
         options["model"] = Expr("keyword", "model", (choice,), choice.span)
+    if len(positional) == 1 and "model" in options and _text(options["model"]).lower() == Linear.label:
+        return [_linear_component(call, positional[0], options)]
     groupings = _groupings(positional[0]) if len(positional) == 1 else []
     if len(groupings) != 1:
         raise FormulaFault(call, "mc() takes one column, then named options.", 'Write mc(g, name = "u").')
@@ -106,6 +121,15 @@ def mc_components(call: Expr) -> list[Component]:
         return [Component(name, columns, model, call)]
     parts = ((f"{name}_spatial", model), (f"{name}_iid", IID()))
     return [Component(part, columns, part_model, call, bundle=name) for part, part_model in parts]
+
+
+def _linear_component(call: Expr, expr: Expr, options: dict[str, Expr]) -> Component:
+    terms = tuple(tuple(map(checked_variable, term)) for term in expand(expr))
+    if not terms or INTERCEPT in terms:
+        raise FormulaFault(expr, "A linear component needs covariates.", 'Write mc(x + z, model = "linear").')
+    name = _text(options.pop("name")) if "name" in options else "+".join(map(term_name, terms))
+    del options["model"]
+    return Component(name, (), _latent_model(call, Linear, options), call, terms=terms)
 
 
 def _model_label(options: dict[str, Expr]) -> str:

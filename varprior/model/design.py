@@ -13,6 +13,7 @@ from varprior.errors import NotNumberError
 from varprior.model.columns import Columns, pointing_at
 from varprior.model.components import Component, categorical_slope
 from varprior.model.expression import FormulaFault
+from varprior.model.fixed import MAX_CELLS, FixedColumn, FixedDesign
 from varprior.model.formula import RESIDUAL
 from varprior.model.latent import IID, RW2, Built, Effect, FileModel, OptionFault, TimeModel
 from varprior.model.likelihood import Model
@@ -22,7 +23,9 @@ from varprior.model.table import Factor, Table, folded
 from varprior.model.terms import term_name
 from varprior.numeric import Array, Indices, Mask
 from varprior.progress import checkpoint
-from varprior.wording import count, number
+from varprior.wording import count, exact, number
+
+MAX_BLOCK = 200
 
 
 class DesignSummary(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -39,28 +42,36 @@ class DesignSummary(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omi
     facts: dict[str, tuple[str, ...]] = {}
     slope_units: dict[str, float] = {}
     multipliers: dict[str, tuple[float, ...]] = {}
+    columns: tuple[FixedColumn, ...] | None = ()  # None if there are too many to list
 
 
 @dataclass(frozen=True)
 class Design:
-    effects: dict[str, Effect]
+    """A component is one effect, except that a linear one is an effect for each of its columns."""
+
+    effects: dict[str, tuple[Effect, ...]]
+    fixed: FixedDesign
     times: dict[str, Array]
     keep: Mask
     summary: DesignSummary
 
 
 def make_design(model: Model, table: Table, files: Attachments) -> Design:
-    with _locating(model):
+    with locating(model):
         return _Builder(model, Columns(table), files).design()
 
 
-def response_sd(model: Model, table: Table, keep: Mask) -> float | None:
-    """The sd of the response over the rows that count, or None if there is no such thing."""
+def responses(model: Model, table: Table, keep: Mask) -> tuple[Array, Mask]:
+    """The responses that there are, and which of the rows that count have one."""
     response, columns = model.formula.outcome.response, Columns(table)
     if response is None or not columns.has(response):
-        return None
-    with _locating(model):
-        values = columns.finite(response, keep & ~columns.missing(response))
+        return np.empty(0), np.zeros(int(keep.sum()), bool)
+    with locating(model):
+        known = keep & ~columns.missing(response)
+        return columns.finite(response, known), known[keep]
+
+
+def spread(values: Array) -> float | None:
     if len(values) < 2 or values.min() == values.max():
         return None
     largest = np.abs(values).max()
@@ -68,7 +79,7 @@ def response_sd(model: Model, table: Table, keep: Mask) -> float | None:
 
 
 @contextmanager
-def _locating(model: Model) -> Iterator[None]:
+def locating(model: Model) -> Iterator[None]:
     try:
         yield
     except FormulaFault as fault:
@@ -87,19 +98,45 @@ class _Builder:
         self._multipliers: dict[str, tuple[float, ...]] = {}
 
     def design(self) -> Design:
-        effects = {component.name: self._effect(component) for component in self._model.formula.components}
+        formula = self._model.formula
+        fixed = FixedDesign(self._columns, self._rows.keep, formula.linear_terms)
+        effects = {c.name: self._linear(c, fixed) if c.terms else (self._effect(c),) for c in formula.components}
         if self._model.has_residual:
-            effects[RESIDUAL] = Effect(np.arange(self._size), IID().build(self._size).structure)
+            effects[RESIDUAL] = (Effect(np.arange(self._size), IID().build(self._size).structure),)
         summary = DesignSummary(
             self._size,
             len(self._rows.keep) - self._size,
-            {name: effect.structure.size for name, effect in effects.items()},
+            {name: sum(part.structure.size for part in parts) for name, parts in effects.items()},
             tuple(dict.fromkeys(self._notices)),
             {name: facts for name, facts in self._facts.items() if facts},
             self._slope_units,
             self._multipliers,
+            None if fixed.is_too_wide(formula.fixed) else tuple(column for column, _ in fixed.expand(formula.fixed)),
         )
-        return Design(effects, self._times, self._rows.keep, summary)
+        return Design(effects, fixed, self._times, self._rows.keep, summary)
+
+    def _linear(self, component: Component, fixed: FixedDesign) -> tuple[Effect, ...]:
+        width = fixed.width(component.terms)
+        if not 0 < width <= min(MAX_BLOCK, MAX_CELLS // 10 // self._size):
+            cause = f"It has {width:,} coefficients, and a linear component can hold 1 to {MAX_BLOCK}."
+            raise FormulaFault(component.where, cause, "Use fewer, or a horseshoe prior on fixed effects.")
+        level, single, effects = np.zeros(self._size, np.intp), IID().build(1).structure, []
+        for column, values in fixed.expand(component.terms):
+            if not column.sd:
+                raise FormulaFault(component.where, f"{column.name} is constant, so it has no scale.", "Remove it.")
+            effects.append(Effect(level, single, (values - column.mean) / (column.sd * width**0.5)))
+        return tuple(effects)
+
+    def _labels(self, component: Component, level: Indices) -> list[str]:
+        if component.name in self._times:
+            return list(map(exact, self._times[component.name].tolist()))
+        if isinstance(model := component.model, FileModel):
+            levels = model.levels(self._files)
+            return [*map(levels.name, range(levels.size)), *self._rows.matched[component.name].islands]
+        rows = np.unique(level, return_index=True)[1]
+        factors = (self._columns.factor(column).subset(self._rows.keep) for column in component.columns)
+        labels = list(map(":".join, zip(*(np.array(f.texts(), object)[f.codes[rows]] for f in factors), strict=True)))
+        return labels if len(set(labels)) == len(labels) else [f"{label} ({i + 1})" for i, label in enumerate(labels)]
 
     def _effect(self, component: Component) -> Effect:
         checkpoint(f"Reading the levels of {component.name}")
@@ -126,7 +163,8 @@ class _Builder:
             self._facts[component.name] += (
                 f"Not scaled: its typical variance is {built.scales[0]:.7g} times this one.",
             )
-        return Effect(level, built.structure, self._loading(component) if component.slope else None)
+        loading = self._loading(component) if component.slope else None
+        return Effect(level, built.structure, loading, lambda: self._labels(component, level))
 
     def _independent(self, component: Component, model: IID) -> tuple[Indices, Built]:
         factors = [self._columns.factor(column).subset(self._rows.keep) for column in component.columns]

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from varprior.errors import VarpriorError
-from varprior.families import LKJ, Beta, Dirichlet, Jeffreys, SharePrior, WeightedShare
+from varprior.families import LKJ, Beta, CoefficientPrior, Dirichlet, Jeffreys, SharePrior, WeightedShare
 from varprior.families.shares import WEIGHT
 from varprior.model.likelihood import Model
 from varprior.model.spec import OutcomeScale, Spec
@@ -37,6 +38,19 @@ def set_correlation(spec: Spec, block: str, prior: LKJ | None) -> Spec:
         spec,
         correlations=others if prior is None else tuple(sorted((*others, (block, prior)), key=lambda c: str(c[0]))),
     )
+
+
+def set_coefficient(spec: Spec, key: str, prior: CoefficientPrior | None) -> Spec:
+    priors = {**dict(spec.coefficients), key: prior}
+    return replace(spec, coefficients=tuple((name, each) for name, each in priors.items() if each is not None))
+
+
+def set_field(spec: Spec, field: str, name: str, value: Any) -> Spec:
+    """A node's `split`, `total` or `note`, a block's `correlation`, a `coefficient`, or the `dispersion`."""
+    if field == "dispersion":
+        return replace(spec, dispersion=value)
+    setter = {"correlation": set_correlation, "coefficient": set_coefficient}.get(field)
+    return setter(spec, name, value) if setter else set_fields(spec, **{field: {name: value}})  # type: ignore[operator]
 
 
 def rename(spec: Spec, name: str, new_name: str) -> Edit:
@@ -168,14 +182,16 @@ def _settle(
         if not kept_splits[split.name].issuperset(child.components for child in split.children)
     ]
     lost += [f"{r.total} on the total of {r.name}" for r in old.forest.roots if r.total and r.name not in kept_totals]
-    coefficients = tuple(c for c in old.coefficients if same_scale and c[0] in model.formula.coefficients)
+    coefficients = old.coefficients if same_scale else ()
     lost += [f"{prior} on {name}" for name, prior in old.coefficients if (name, prior) not in coefficients]
     blocks, former_blocks = model.formula.blocks, old.model.formula.blocks
     correlations = tuple(c for c in old.correlations if blocks.get(c[0]) == former_blocks[c[0]])
     lost += [
         f"{prior} on the correlation in {name}" for name, prior in old.correlations if (name, prior) not in correlations
     ]
-    spec = Spec(model, settled, scale or old.scale, coefficients, correlations)
+    dispersion = old.dispersion if model.likelihood is old.model.likelihood else None
+    lost += [f"{old.dispersion} on the dispersion"] if dispersion != old.dispersion else []
+    spec = Spec(model, settled, scale or old.scale, coefficients, correlations, old.defaults, dispersion)
     return Edit(spec, focus if focus in settled.nodes else settled.roots[0].name, tuple(lost))
 
 

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 from varprior.model import arithmetic
 from varprior.model.components import (
-    FACTOR_FUNCTIONS,
     Component,
     bar_components,
+    checked_variable,
     flag,
-    grouping_column,
     mc_components,
     only_argument,
 )
@@ -42,6 +41,11 @@ class Formula:
     @property
     def coefficients(self) -> tuple[str, ...]:
         return tuple(map(term_name, self.fixed))
+
+    @property
+    def linear_terms(self) -> tuple[Term, ...]:
+        """The fixed terms, and those that have joined the tree."""
+        return (*self.fixed, *(term for component in self.components for term in component.terms))
 
     @property
     def blocks(self) -> dict[str, tuple[str, ...]]:
@@ -107,7 +111,7 @@ def _right_side(right: Expr) -> tuple[tuple[Term, ...], tuple[Expr, ...], tuple[
     for term in expand(right, start=(INTERCEPT,)):
         special = [v for v in term if v.is_operator("|", "||") or v.is_call("mc", "offset")]
         if not special:
-            fixed.append(tuple(map(_checked_variable, term)))
+            fixed.append(tuple(map(checked_variable, term)))
         elif len(term) > 1:
             raise FormulaFault(special[0], "This cannot be part of an interaction.", "Add it with a +.")
         elif term[0].is_call("offset"):
@@ -116,9 +120,16 @@ def _right_side(right: Expr) -> tuple[tuple[Term, ...], tuple[Expr, ...], tuple[
         else:
             components += mc_components(term[0]) if term[0].kind == "call" else bar_components(term[0])
     _check_names(components)
+    in_tree = [term for component in components for term in component.terms]
     for component in components:
+        if twice := [term for term in component.terms if [*fixed, *in_tree].count(term) > 1]:
+            raise FormulaFault(component.where, f"{term_name(twice[0])} is in the model twice.", "Remove one.")
         if isinstance(component.model, RW2) and not component.model.lin_constr:
-            fixed += [] if any(_is_linear_in(term, component.columns[0]) for term in fixed) else [component.columns]
+            fixed += (
+                []
+                if any(_is_linear_in(term, component.columns[0]) for term in fixed + in_tree)
+                else [component.columns]
+            )
     return tuple(fixed), tuple(offsets), tuple(components)
 
 
@@ -127,18 +138,6 @@ def _is_linear_in(term: Term, column: Expr) -> bool:
         return False
     (variable,) = term
     return variable == column or (variable.is_call("I", "scale", "poly", "as.numeric") and variable.args[0] == column)
-
-
-def _checked_variable(variable: Expr) -> Expr:
-    if variable.kind == "name" and variable.value == ".":
-        raise FormulaFault(variable, "The dot for 'all other columns' is not supported.", "Name the columns.")
-    if variable.is_call(*FACTOR_FUNCTIONS):
-        grouping_column(variable)
-    elif variable.is_call("poly") and len(variable.args) == 2 and variable.args[1].kind == "number":
-        arithmetic.check(variable.args[0])
-    else:
-        arithmetic.check(variable)
-    return variable
 
 
 def _check_names(components: list[Component]) -> None:

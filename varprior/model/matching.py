@@ -22,6 +22,12 @@ def whole_number(label: str) -> int | None:
     return int(float(label)) if _R_POWER.fullmatch(label) else None
 
 
+def natural_order(labels: Sequence[str]) -> list[int]:
+    """Whole numbers by size, and then text."""
+    numbers = list(map(whole_number, labels))
+    return sorted(range(len(labels)), key=lambda i: (numbers[i] is None, numbers[i] or 0, labels[i]))
+
+
 def match(labels: Sequence[str], levels: Levels, first: int | None, column: str, place: str) -> Indices:
     """Each label's level, or MISSING. `first` is the user's word on where the data's numbering starts."""
     if levels.labels is None:

@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from varprior.errors import Span
+from varprior.errors import Span, VarpriorError, suggest
 from varprior.model.expression import Expr, parse_sides, spell
+from varprior.model.formula import Formula
+from varprior.model.syntax import quoted
+from varprior.model.terms import term_name
 
 Kind = Literal["unused", "response", "trials", "se", "fixed", "factor", "group", "exposure"]
 
@@ -95,3 +98,25 @@ def _role_of(term: Expr) -> tuple[str, Role] | None:
                 case Expr("operator", ":", (Expr("name", outer), Expr("name", column))):
                     return column, Role("group", outer)
     return None
+
+
+def with_terms_in_tree(formula: Formula, blocks: dict[str, list[str]]) -> str:
+    """Rewrites the formula so that each list of fixed terms is a linear component of that name."""
+
+    def text(expr: Expr) -> str:
+        return formula.text[slice(*expr.span)]
+
+    spelled = {term_name(term): ":".join(map(text, term)) for term in formula.fixed if term}
+    parts = [] if () in formula.fixed else ["0"]
+    moved = [term for terms in blocks.values() for term in terms]
+    if unknown := [term for term in moved if term not in spelled]:
+        raise VarpriorError("Coefficients", f"'{unknown[0]}' cannot join the tree.", suggest(unknown[0], spelled))
+    parts += [words for name, words in spelled.items() if name not in moved]
+    parts += [f"offset({text(offset)})" for offset in formula.offsets]
+    parts += dict.fromkeys(
+        text(c.where) if c.where.kind == "call" else f"({text(c.where)})" for c in formula.components
+    )
+    for name, terms in blocks.items():
+        parts.append(f'mc({" + ".join(spelled[term] for term in terms)}, model = "linear", name = {quoted(name)})')
+    left = parse_sides(formula.text)[0]
+    return f"{text(left) if left else ''} ~ {' + '.join(parts) or 1}".lstrip()

@@ -32,7 +32,7 @@ class Rows:
     def __init__(self, formula: Formula, columns: Columns, files: Attachments) -> None:
         self._formula, self._columns, self._files = formula, columns, files
         table, outcome = columns.table, formula.outcome
-        variables = [*dict.fromkeys(variable for term in formula.fixed for variable in term), *formula.offsets]
+        variables = [*dict.fromkeys(variable for term in formula.linear_terms for variable in term), *formula.offsets]
         # Covariates matter only for the rows that they leave out, and a stated design leaves out none.
         self._variables = [v for v in variables if columns.has(v) or not table.is_stated]
         used = [part for component in formula.components for part in (*component.columns, *component.slope)]

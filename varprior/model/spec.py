@@ -8,8 +8,8 @@ from typing import Literal
 import msgspec
 
 from varprior.errors import VarpriorError, suggest
-from varprior.families import LKJ, PC, Jeffreys, Normal, Parameter, SharePrior, TotalPrior
-from varprior.model.likelihood import GAUSSIAN, Model
+from varprior.families import LKJ, PC, CoefficientPrior, Jeffreys, Normal, Parameter, SharePrior, TotalPrior
+from varprior.model.likelihood import GAUSSIAN, NEGATIVE_BINOMIAL, Model
 from varprior.model.tree import Forest, Node
 from varprior.wording import listing
 
@@ -27,6 +27,14 @@ class OutcomeScale(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         msgspec.structs.force_setattr(self, "value", _OUTCOME_SCALE.checked(self.value, "Outcome scale"))
 
 
+class Default(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A default prior on a coefficient, with the words that say where it came from."""
+
+    prior: Normal
+    origin: str
+
+
+DEFAULT_DISPERSION = PC(1.6, 0.05)
 NO_SCALE = OutcomeScale(1.0, "none")
 DEFAULT_CORRELATION = LKJ(1.0)
 
@@ -52,20 +60,25 @@ class Spec:
     model: Model
     forest: Forest
     scale: OutcomeScale = NO_SCALE
-    coefficients: tuple[tuple[str, Normal], ...] = ()
+    coefficients: tuple[tuple[str, CoefficientPrior], ...] = ()
     correlations: tuple[tuple[str, LKJ], ...] = ()
+    defaults: tuple[tuple[str, Default], ...] = ()  # for coefficients, by column
+    dispersion: TotalPrior | None = None  # on 1/√shape of a negative binomial
 
     def __post_init__(self) -> None:
         self._check_shape()
         for node in self.forest.walk():
             self._check_split(node)
             self._check_total(node)
-        known = self.model.formula.coefficients
         for name, prior in self.coefficients:
-            if name not in known:
-                raise VarpriorError("Coefficients", f"There is no fixed effect '{name}'.", suggest(str(name), known))
-            if not isinstance(prior, Normal):
-                raise VarpriorError(f"Coefficient {name}", f"{prior} is not a prior for it.", "Use Normal.")
+            if not isinstance(prior, CoefficientPrior):
+                remedy = "Use Normal, StudentT, Horseshoe or Flat, with its parameters."
+                raise VarpriorError(f"Coefficient {name}", f"{prior} is not a prior for it.", remedy)
+        if self.dispersion is not None:
+            if self.model.likelihood is not NEGATIVE_BINOMIAL:
+                raise VarpriorError("Dispersion", "Only a negative binomial model has one.", "Leave it out.")
+            if not isinstance(self.dispersion, TotalPrior) or self.dispersion.law() is None:
+                raise VarpriorError("Dispersion", f"{self.dispersion} is not a proper prior on an sd.", "Use PC, say.")
         for name, correlation in self.correlations:
             self.block(name)
             if not isinstance(correlation, LKJ):
@@ -78,6 +91,10 @@ class Spec:
             remedy = suggest(str(name), blocks) if blocks else "Only a term such as (1 + x|g) has any."
             raise VarpriorError("Correlations", f"There are none under the name '{name}'.", remedy)
         return blocks[name]
+
+    @property
+    def dispersion_prior(self) -> TotalPrior | None:
+        return (self.dispersion or DEFAULT_DISPERSION) if self.model.likelihood is NEGATIVE_BINOMIAL else None
 
     def correlation_prior(self, block: str) -> LKJ:
         return dict(self.correlations).get(block, DEFAULT_CORRELATION)

@@ -103,6 +103,10 @@ class Table(ABC):
     def numbers(self, name: str) -> Array:
         """NaN where missing. Raises VarpriorError if the column holds text."""
 
+    def is_categorical(self, name: str) -> bool:
+        """Whether the column is declared to hold categories, even if they look like numbers."""
+        return False
+
     def missing(self, name: str) -> Mask:
         return self.factor(name).codes == MISSING
 

@@ -1,12 +1,16 @@
 """What each node of the tree says. The window and saved figures both draw this."""
 
+import functools
 from dataclasses import dataclass
 
-from varprior.families import Family
+import numpy as np
+
+from varprior.families import CoefficientPrior, Family, Horseshoe
 from varprior.model.formula import RESIDUAL
 from varprior.plots.curves import Axis, choose_axis, curve
+from varprior.prior.fixed_priors import OVERDISPERSION
 from varprior.prior.joint import JointPrior
-from varprior.prior.marginal import Marginal, key_quantiles
+from varprior.prior.marginal import VARIANCE_SCALES, Marginal, key_quantiles
 from varprior.wording import count, percent
 
 _SPARK_BINS = 36
@@ -63,6 +67,29 @@ def card(joint: JointPrior, name: str) -> Card:
         return Card(tuple(lines), is_default, (0.15, 0.15), None)
     sd = joint.variance(name, "sd")
     return Card(tuple(lines), is_default, _spark(sd, choose_axis((sd,))), None)
+
+
+def term_card(joint: JointPrior, term: str) -> Card:
+    """For a fixed term, or the overdispersion."""
+    if term == OVERDISPERSION and (prior := joint.spec.dispersion_prior) and (law := prior.law()):
+        sd, chosen = Marginal(law, VARIANCE_SCALES["sd"]), joint.spec.dispersion is not None
+        return Card((_prior_line(prior, chosen),), not chosen, _spark(sd, choose_axis((sd,))), None)
+    members = [each for each in joint.coefficients if each.column.term == term]
+    if not members:
+        return Card((("no coefficients", False),), False, (0.0, 0.0), None)
+    chosen, priors = any(each.key for each in members), {each.prior for each in members}
+    line = _prior_line(members[0].prior, chosen) if len(priors) == 1 else ("several priors", chosen)
+    return Card((line, (count(len(members), "coefficient"), False)), not chosen, _bell(members[0].prior), None)
+
+
+@functools.lru_cache(maxsize=256)
+def _bell(prior: CoefficientPrior) -> tuple[float, ...]:
+    if (law := prior.law()) is None:
+        spike = 1 / (1 + 12 * np.abs(np.linspace(-1, 1, _SPARK_BINS + 1)))  # a sign for a horseshoe, not its density
+        return tuple(spike.tolist()) if isinstance(prior, Horseshoe) else (0.15, 0.15)
+    low, high = law.quantile(np.array([0.25, 0.75]))
+    log_density = law.log_density(np.linspace(3 * low - 2 * high, 3 * high - 2 * low, _SPARK_BINS + 1))
+    return tuple(np.exp(log_density - log_density.max()).tolist())
 
 
 def _kind(joint: JointPrior, name: str) -> str:

@@ -30,7 +30,7 @@ class _Figure(Figure):
         FigureCanvasAgg(self)
 
     def _repr_png_(self) -> bytes:
-        return _rendered(self, "png", dpi=100)
+        return rendered(self, "png", dpi=100)
 
 
 def axis_for(quantity: Quantity, joint: JointPrior, pinned: JointPrior | None, log: bool) -> Axis:
@@ -91,10 +91,10 @@ def save_figure(figure: Figure, path: Path) -> None:
     kind = path.suffix.lower().removeprefix(".")
     if kind not in FORMATS:
         raise VarpriorError(f"File {path}", "Its ending names no known format.", "End it in .png, .svg or .pdf.")
-    write_bytes(path, _rendered(figure, kind, dpi=200))
+    write_bytes(path, rendered(figure, kind, dpi=200))
 
 
-def _rendered(figure: Figure, kind: str, dpi: int) -> bytes:
+def rendered(figure: Figure, kind: str, dpi: int) -> bytes:
     buffer = io.BytesIO()
     figure.savefig(buffer, format=kind, dpi=dpi)
     return buffer.getvalue()

@@ -52,6 +52,15 @@ def lay_out(graph: "nx.DiGraph[str]") -> Layout:
     return Layout(centres, {child: _route(centres[parent], centres[child]) for parent, child in graph.edges})
 
 
+def beside(layout: Layout, count: int) -> list[Point]:
+    """Places for that many more nodes, in columns to the left of the forest."""
+    step = NODE_HEIGHT + 12
+    height = max(y for _, y in layout.centres.values()) + step
+    rows = max(int(height // step), math.ceil(math.sqrt(count)), 1)
+    left = min(x for x, _ in layout.centres.values()) - _COLUMN * (math.ceil(count / rows) + 0.3)
+    return [(left + i // rows * _COLUMN, i % rows * step) for i in range(count)]
+
+
 def _side_by_side(names: list[str], blocks: dict[str, _Block], gap: float) -> _Block:
     result = _Block()
     for are_leaves, run in itertools.groupby(names, key=lambda name: len(blocks[name].cells) == 1):

@@ -1,8 +1,10 @@
 """What a prior implies, in sentences and as plain data."""
 
+import math
 from typing import Any
 
 import msgspec
+from scipy import special
 
 from varprior.model.design import DesignSummary
 from varprior.model.formula import RESIDUAL
@@ -11,11 +13,13 @@ from varprior.model.spec import OutcomeScale, Spec
 from varprior.model.terms import term_name
 from varprior.model.tree import Node
 from varprior.model.tree_text import format_tree
+from varprior.prior.fixed_priors import INTERCEPT, Assigned
 from varprior.prior.joint import JointPrior
 from varprior.prior.marginal import Marginal, key_quantiles
 from varprior.wording import count, exact, listing, number, percent
 
 PENDING = "Pending: a split above is catching up…"
+DISPERSION = "the overdispersion (1/√shape)"
 _FAR_END = 1e-6
 _WORTH_SAYING = 0.01
 
@@ -61,6 +65,8 @@ def node_caption(joint: JointPrior, node: Node) -> str:
         return f"The residual: what is left in each of the {levels:,} rows."
     component = joint.spec.model.formula.component(node.component)
     assert component is not None
+    if component.terms:
+        return f"{count(levels, 'standardised coefficient')}, of {listing(list(map(term_name, component.terms)))}."
     return f"{count(levels, 'level')} of {term_name(component.columns)}, with {component.description()}."
 
 
@@ -112,6 +118,36 @@ def split_label(split: Node) -> str:
     return f"{split.split_prior}" + ("" if split.split else " (default)")
 
 
+def coefficient_label(assigned: Assigned) -> str:
+    return f"{assigned.prior}" + ("" if assigned.key else f" ({assigned.origin})")
+
+
+def coefficient_subject(joint: JointPrior, name: str) -> str:
+    if name != INTERCEPT:
+        return f"the coefficient of {name}"
+    return "the intercept" + (", with covariates at their means," if len(joint.coefficients) > 1 else "")
+
+
+def coefficient_sentence(joint: JointPrior, assigned: Assigned) -> str:
+    name, link = assigned.column.name, joint.spec.model.likelihood.link
+    subject = coefficient_subject(joint, name)
+    if assigned.prior.law() is None:
+        return assigned.prior.statement(subject)
+    low, _, high = key_quantiles(joint.coefficient(name))
+    sentence = f"You expect {subject} to lie between {number(low, 4)} and {number(high, 4)} (90%)."
+    if link == "identity":
+        return sentence
+    if link == "logit" and name == INTERCEPT:
+        return f"{sentence} That is a probability of {percent(special.expit(low))} to {percent(special.expit(high))}."
+    ratio = "an odds ratio" if link == "logit" else "a rate" if name == INTERCEPT else "a rate ratio"
+    low, high = (math.exp(min(end, 700)) for end in (low, high))
+    return f"{sentence} That is {ratio} of {number(low)} to {number(high)}."
+
+
+def dispersion_label(spec: Spec) -> str:
+    return f"{spec.dispersion_prior}" + ("" if spec.dispersion else " (default)")
+
+
 def rows_label(joint: JointPrior) -> str:
     summary = joint.evidence.summary
     return count(summary.rows, "row") + (f" ({summary.left_out:,} left out)" if summary.left_out else "")
@@ -152,7 +188,10 @@ def summary_data(joint: JointPrior, notices: tuple[str, ...]) -> dict[str, Any]:
         "components": list(spec.components),
         "tree": format_tree(spec.forest),
         "nodes": {node.name: describe(node) for node in spec.forest.walk()},
-        "coefficients": msgspec.to_builtins(dict(spec.coefficients)),
+        "coefficients": {
+            c.column.name: {**msgspec.to_builtins(c.prior), "default": c.key is None} for c in joint.coefficients
+        },
+        "dispersion": msgspec.to_builtins(spec.dispersion_prior),
         "correlations": {b: msgspec.to_builtins(spec.correlation_prior(b)) for b in spec.model.formula.blocks},
         "notices": list(notices),
     }
@@ -177,7 +216,9 @@ def summary_text(joint: JointPrior, notices: tuple[str, ...]) -> str:
             lines.append(f"    {share_sentence(joint, node.child_names[0])}")
         if node.note:
             lines.append(f"  {node.name}, note: " + node.note.replace("\n", "\n    "))
-    lines += [f"  {name}, coefficient: {prior}" for name, prior in spec.coefficients]
+    lines += [f"  {each.column.name}, coefficient: {coefficient_label(each)}" for each in joint.coefficients]
+    if spec.dispersion_prior:
+        lines.append(f"  {DISPERSION}: {dispersion_label(spec)}")
     for block in spec.model.formula.blocks:
         lines += [
             f"  {block}, correlation: {correlation_label(spec, block)}",
@@ -191,7 +232,7 @@ def summary_text(joint: JointPrior, notices: tuple[str, ...]) -> str:
     return "\n".join(lines)
 
 
-def _table(joint: JointPrior) -> list[str]:
+def implied_cells(joint: JointPrior) -> list[tuple[str, str, str, str]]:
     cells = [("", "levels", "share of total", "sd")]
     for node in joint.spec.forest.walk():
         depth = len(joint.spec.forest.path(node.name)) - 1
@@ -202,5 +243,10 @@ def _table(joint: JointPrior) -> list[str]:
         if joint.proper:
             sd = "{1} ({0} to {2})".format(*map(number, key_quantiles(joint.variance(node.name, "sd"))))
         cells.append(("  " * depth + node.name, levels, share, sd or "improper"))
+    return cells
+
+
+def _table(joint: JointPrior) -> list[str]:
+    cells = implied_cells(joint)
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return [("  " + "   ".join(map(str.ljust, row, widths))).rstrip() for row in cells]

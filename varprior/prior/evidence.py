@@ -6,13 +6,16 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from varprior.errors import VarpriorError
-from varprior.model.design import Design, DesignSummary, make_design, response_sd
+from varprior.model.columns import Columns
+from varprior.model.design import Design, DesignSummary, locating, make_design, responses, spread
 from varprior.model.formula import RESIDUAL
 from varprior.model.latent import FileModel
 from varprior.model.likelihood import Model
+from varprior.model.outcome import read_offset
 from varprior.model.sources import Attachments
 from varprior.model.table import ReadOptions, Source, Table
 from varprior.model.tree import Node
+from varprior.numeric import Array
 from varprior.prior.spectrum import Spectrum
 
 if TYPE_CHECKING:
@@ -87,10 +90,22 @@ class Evidence:
                 self._design = make_design(self._model, table, self.inputs.files)
             return self._design
 
-    def response_sd(self) -> float | None:
-        keep = self.design().keep
+    def columns(self) -> Columns:
+        self.design()
         assert self.inputs.table is not None
-        return response_sd(self._model, self.inputs.table, keep)
+        return Columns(self.inputs.table)
+
+    def offset(self) -> Array:
+        with locating(self._model):
+            return read_offset(self._model, self.columns(), self.design().keep)
+
+    def responses(self, offset: Array) -> tuple[Array, Array]:
+        """Those that there are, with their offsets; or none, with every offset."""
+        values, known = responses(self._model, self.columns().table, self.design().keep)
+        return values, offset[known] if len(values) else offset
+
+    def response_sd(self) -> float | None:
+        return spread(responses(self._model, self.columns().table, self.design().keep)[0])
 
     def known(self, split: Node) -> Spectrum | None:
         """The spectrum of a two-way split, if it takes no work."""
@@ -141,7 +156,9 @@ class Evidence:
         overlap = self._overlaps.get(_sides(key))
         if overlap is None:
             effects = self.design().effects
-            first, second = ({name: effects[name] for name, _ in mixture} for mixture in key)
+            first, second = (
+                {f"{name}\0{i}": part for name, _ in mixture for i, part in enumerate(effects[name])} for mixture in key
+            )
             overlap = Overlap(first, second)
         with self._caching:
             self._overlaps.pop(_sides(key), None)
@@ -153,7 +170,7 @@ class Evidence:
                 del self._overlaps[sides]
             if len(self._overlaps) > _SMALL_OVERLAPS:
                 del self._overlaps[next(iter(self._overlaps))]
-        return overlap.spectrum(weights)
+        return overlap.spectrum({part: weights[part.rpartition("\0")[0]] for part in overlap.space.effects})
 
 
 def _sides(key: Contrast) -> Sides:

@@ -9,14 +9,15 @@ from dataclasses import replace
 import numpy as np
 
 from varprior.errors import VarpriorError, suggest
-from varprior.families import PCShare
+from varprior.families import Horseshoe, PCShare
 from varprior.families.laws import Affine, Law
 from varprior.model.edits import Edit, set_fields
 from varprior.model.spec import Spec
 from varprior.model.tree import Node
 from varprior.numeric import Array, in_blocks, log_add
 from varprior.prior.evidence import Evidence
-from varprior.prior.marginal import CORRELATION, SHARE, VARIANCE_SCALES, Marginal
+from varprior.prior.fixed_priors import assign, known_keys, with_defaults
+from varprior.prior.marginal import CORRELATION, REAL, SHARE, VARIANCE_SCALES, Marginal
 from varprior.prior.products import share_product, variance_product
 from varprior.prior.splits import SplitLaw, split_law
 
@@ -29,6 +30,7 @@ class JointPrior:
     def __init__(self, spec: Spec, evidence: Evidence, earlier: "JointPrior | None" = None) -> None:
         self.spec = spec
         self.evidence = evidence
+        self.coefficients = assign(spec, evidence.summary)
         self.splits: dict[str, SplitLaw] = {}
         self.pending: set[str] = set()
         for split in spec.forest.splits[::-1]:
@@ -106,6 +108,15 @@ class JointPrior:
         sd = self.variance(name, "sd")
         return Marginal(Affine(sd.law, -2 * math.log(unit), 1.0), sd.scale)
 
+    def coefficient(self, name: str) -> Marginal:
+        priors = {each.column.name: each.prior for each in self.coefficients}
+        if name not in priors:
+            raise VarpriorError("Coefficients", f"There is none called '{name}'.", suggest(str(name), priors))
+        if (law := priors[name].law()) is None:
+            cause = f"Under {priors[name]} it has no distribution of its own."
+            raise VarpriorError(f"Coefficient {name}", cause, "Export the model, and sample its prior.")
+        return Marginal(law, REAL)
+
     def correlation(self, block: str) -> Marginal:
         """Of any two effects in the block."""
         return Marginal(self.spec.correlation_prior(block).law(len(self.spec.block(block))), CORRELATION)
@@ -133,8 +144,17 @@ def _stream(seed: int, node: Node, role: int) -> np.random.Generator:
     return np.random.default_rng([seed, int.from_bytes(identity[:16])])
 
 
-def settle(edit: Edit, evidence: Evidence) -> tuple[JointPrior, Edit]:
+def settle(edit: Edit, evidence: Evidence, new_data: bool = True) -> tuple[JointPrior, Edit]:
     """Builds the prior after a change of shape, resetting any PC prior that the new shape puts out of reach."""
+    if new_data:
+        spec, known = edit.spec, known_keys(edit.spec, evidence.summary)
+        kept = tuple(pair for pair in spec.coefficients if pair[0] in known)
+        try:
+            assign(replace(spec, coefficients=kept), evidence.summary)
+        except VarpriorError:  # too few are left for a horseshoe
+            kept = tuple(pair for pair in kept if not isinstance(pair[1], Horseshoe))
+        gone = tuple(f"{prior} on {key}" for key, prior in spec.coefficients if (key, prior) not in kept)
+        edit = replace(edit, spec=with_defaults(replace(spec, coefficients=kept), evidence), lost=edit.lost + gone)
     for name in [split.name for split in edit.spec.forest.splits[::-1]]:
         split = edit.spec.forest[name]
         if isinstance(split.split, PCShare):

@@ -69,6 +69,22 @@ class _CorrelationScale(_ShareScale):
 
 
 @dataclass(frozen=True)
+class _RealScale:
+    start: float = -math.inf
+    end: float = math.inf
+    reverses: bool = False
+
+    def to_line(self, x: Array) -> Array:
+        return x
+
+    def from_line(self, u: Array) -> Array:
+        return u
+
+    def log_stretch(self, u: Array) -> Array:
+        return np.zeros_like(u)
+
+
+@dataclass(frozen=True)
 class _PowerScale:
     """The variance raised to `power`."""
 
@@ -93,6 +109,7 @@ class _PowerScale:
 
 
 SHARE: Scale = _ShareScale()
+REAL: Scale = _RealScale()
 CORRELATION: Scale = _CorrelationScale()
 VARIANCE_SCALES: dict[str, Scale] = {
     "sd": _PowerScale(0.5),

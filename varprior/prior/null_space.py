@@ -88,6 +88,8 @@ class NullSpace:
 
     def _lodge(self, name: str, host_name: str) -> bool:
         guest, host = self.effects[name], self.effects[host_name]
+        if host.loading is not None and (guest.loading is None or guest.loading[0] != host.loading[0]):
+            return False
         sample = np.zeros(host.structure.size, np.intp)
         sample[host.level] = np.arange(len(host.level))
         twin = sample[host.level]

@@ -3,11 +3,13 @@
 The mathematics is in `structures`, which is imported late so that a saved prior opens without it.
 """
 
-from varprior.model.latent.base import IID, Built, Effect, LatentModel, OptionFault
+from varprior.model.latent.base import IID, Built, Effect, LatentModel, Linear, OptionFault
 from varprior.model.latent.from_file import Animal, Besag, FileModel, Generic0
 from varprior.model.latent.over_time import AR1, RW1, RW2, TimeModel
 
-LATENT_MODELS: dict[str, type[LatentModel]] = {m.label: m for m in (IID, RW1, RW2, AR1, Besag, Generic0, Animal)}
+LATENT_MODELS: dict[str, type[LatentModel]] = {
+    m.label: m for m in (IID, RW1, RW2, AR1, Besag, Generic0, Animal, Linear)
+}
 
 __all__ = [
     "IID",
@@ -18,6 +20,7 @@ __all__ = [
     "Effect",
     "FileModel",
     "LatentModel",
+    "Linear",
     "OptionFault",
     "TimeModel",
 ]

@@ -1,6 +1,7 @@
 """What every latent model shares, and the plainest one."""
 
 import dataclasses
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -17,6 +18,7 @@ class Effect:
     level: Indices
     structure: "Structure"
     loading: Array | None = None
+    labels: Callable[[], list[str]] = list  # of the levels; only complete models ask for them
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,16 @@ class LatentModel:
 
     def description(self) -> str:
         raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Linear(LatentModel):
+    """Standardised coefficients, each with an equal part of the component's variance."""
+
+    label: ClassVar[str] = "linear"
+
+    def description(self) -> str:
+        return "standardised coefficients that share its variance equally"
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,46 @@
+"""The constants of a PC prior on a split, in the form that every target's function takes."""
+
+import math
+from dataclasses import dataclass
+
+from varprior.export.coordinates import Stretch, share_stretch
+from varprior.families import PC1
+from varprior.model.tree import Node
+from varprior.prior.distance import SingularDistance
+from varprior.prior.joint import JointPrior
+from varprior.prior.pc_share import PCShareLaw, pc_law
+
+
+@dataclass(frozen=True)
+class PCTerms:
+    """For the logit of the share of the child at position `subject`. PC1 is written as PC0 on the second."""
+
+    subject: int
+    law: PCShareLaw
+    logits: list[float]
+    counts: list[float]
+
+    @property
+    def singular(self) -> bool:
+        return isinstance(self.law.distance, SingularDistance)
+
+    @property
+    def stretch(self) -> Stretch:
+        return share_stretch(self.law)
+
+    @property
+    def signs(self) -> tuple[str, str]:
+        """Of that logit in each child's share."""
+        return ("-", "") if self.subject else ("", "-")
+
+
+def pc_terms(joint: JointPrior, split: Node) -> PCTerms:
+    prior, spectrum = split.split_prior, joint.evidence.spectrum(split)
+    mirrored = isinstance(prior, PC1)
+    if mirrored:
+        prior, spectrum = prior.mirrored(), spectrum.mirrored()
+    law = pc_law(prior, spectrum)
+    assert isinstance(law, PCShareLaw)
+    counts = (spectrum.zeros, *spectrum.weights, spectrum.ones)
+    points = [point for point in zip((-math.inf, *spectrum.logits, math.inf), counts, strict=True) if point[1]]
+    return PCTerms(int(mirrored), law, [logit for logit, _ in points], [float(count) for _, count in points])

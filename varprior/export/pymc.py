@@ -1,0 +1,229 @@
+"""The complete model in PyMC, as one function."""
+
+import math
+import textwrap
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from varprior import families
+from varprior.export import names
+from varprior.export.complete import CompleteModel, Part, Shrunk
+from varprior.export.pc_terms import pc_terms
+from varprior.export.stan import model_lines, note_lines
+from varprior.model.likelihood import BINOMIAL, GAUSSIAN, POISSON
+from varprior.model.tree import Node
+from varprior.prior import describe
+from varprior.prior.fixed_priors import Assigned
+from varprior.prior.splits import DirichletLaw
+
+# PyMC's distribution and its arguments. All are on the sd, except the inverse gamma.
+_DISTRIBUTIONS: dict[type, Callable[[Any], str]] = {
+    families.PC: lambda p: f"Exponential(NAME, lam={p.rate!r})",
+    families.HalfNormal: lambda p: f"HalfNormal(NAME, sigma={p.scale!r})",
+    families.HalfCauchy: lambda p: f"HalfCauchy(NAME, beta={p.scale!r})",
+    families.HalfStudentT: lambda p: f"HalfStudentT(NAME, nu={p.df!r}, sigma={p.scale!r})",
+    families.Gamma: lambda p: f"Gamma(NAME, alpha={p.shape!r}, beta={p.rate!r})",
+    families.LogNormal: lambda p: f"LogNormal(NAME, mu={p.mu!r}, sigma={p.sigma!r})",
+    families.Weibull: lambda p: f"Weibull(NAME, alpha={p.shape!r}, beta={p.scale!r})",
+    families.InvGamma: lambda p: f"InverseGamma(NAME, alpha={p.shape!r}, beta={p.scale!r})",
+    families.Normal: lambda p: f"Normal(NAME, mu={p.mu!r}, sigma={p.sigma!r})",
+    families.StudentT: lambda p: f"StudentT(NAME, nu={p.df!r}, mu={p.mu!r}, sigma={p.sigma!r})",
+    families.Flat: lambda p: "Flat(NAME)",
+}
+
+
+def _list(values: Iterable[float]) -> str:
+    return f"[{', '.join(repr(float(value)).replace('inf', 'np.inf') for value in values)}]"
+
+
+def _variable(name: str, prior: families.Family) -> str:
+    return "pm." + _DISTRIBUTIONS[type(prior)](prior).replace("NAME", f'"{name}"')
+
+
+def render(model: CompleteModel, data_file: str) -> str:
+    body = _Body(model).write()
+    header = ["A complete model, written by varprior.", *model_lines(model.joint), *note_lines(model.joint)]
+    helpers = [
+        text
+        for text in names.template("pymc_functions.txt").strip().split("\n\n\n")
+        if text[4 : text.index("(") + 1] in body
+    ]
+    coords = "".join(f"    {key!r}: {values!r},\n" for key, values in model.labels().items() if values)
+    return "\n".join(
+        [
+            *(line for paragraph in header for line in names.comment(paragraph, "#")),
+            "\nimport json\nfrom pathlib import Path\n",
+            "import numpy as np\nimport pymc as pm\nimport pytensor.tensor as pt\n",
+            f"COORDS = {{\n{coords}}}\n\n",
+            "def build_model(data, prior_only=False):",
+            '    """`data` is the exported JSON as a dict. Its indices count from 1."""',
+            "    data = {key: np.asarray(value) for key, value in data.items()}",
+            '    observed = data["observed"].astype(int) - 1',
+            *(
+                []
+                if model.proper
+                else [
+                    "    if prior_only or not len(observed):",
+                    '        raise ValueError("The prior is improper, so it needs data.")',
+                ]
+            ),
+            '    with pm.Model(coords=COORDS | {"row": observed}) as model:',
+            textwrap.indent(body, " " * 8),
+            "    return model\n\n",
+            *(f"{helper}\n\n" for helper in helpers),
+            'if __name__ == "__main__":',
+            f"    data = json.loads((Path(__file__).parent / {data_file!r}).read_text())",
+            "    trace = pm.sample(model=build_model(data), target_accept=0.95, random_seed=1)",
+            '    print(pm.stats.summary(trace, var_names=["^sd_", "^intercept", "^b$"], filter_vars="regex"))\n',
+        ]
+    )
+
+
+class _Body:
+    def __init__(self, model: CompleteModel) -> None:
+        self._model, self._ids = model, model.ids
+        self._lines: list[str] = []
+        self._predictor: list[str] = []
+
+    def write(self) -> str:
+        model, spec = self._model, self._model.spec
+        for root in spec.forest.roots:
+            self._say(f"{describe.total_label(spec, root)}. {spec.total_prior(root).statement(root.name)}")
+            self._total(f"sd_{self._ids[root.name]}", spec.total_prior(root))
+            for split in filter(lambda node: node.children, root.walk()):
+                self._split(split)
+        if spec.dispersion_prior:
+            self._say(f"{describe.dispersion_label(spec)} on {describe.DISPERSION}.")
+            self._total("dispersion", spec.dispersion_prior)
+        self._coefficients()
+        for unit in model.units:
+            self._effects(unit)
+        self._likelihood()
+        return "\n".join(self._lines).lstrip()
+
+    def _say(self, text: str) -> None:
+        self._lines += ["", *names.comment(text, "#")]
+
+    def _keep(self, name: str, value: str, dims: str = "") -> None:
+        self._lines.append(
+            f'{name} = pm.Deterministic("{name}", {value}{f", dims={dims!r}" if dims else ""})'.replace("'", '"')
+        )
+
+    def _total(self, name: str, prior: families.TotalPrior) -> None:
+        if isinstance(prior, families.Jeffreys):
+            self._keep(name, f'pt.exp(pm.Flat("log_{name}") + {math.log(self._model.spec.scale.value):.4g})')
+        elif isinstance(prior, families.InvGamma):
+            self._keep(name, f"pt.sqrt({_variable(f'square_{name}', prior)})")
+        else:
+            self._lines.append(f"{name} = {_variable(name, prior)}")
+
+    def _split(self, split: Node) -> None:
+        name, law = self._ids[split.name], self._model.joint.splits[split.name]
+        self._say(f"{describe.split_label(split)} on {split.name}. {split.split_prior.statement(split.child_names)}")
+        if isinstance(law, DirichletLaw):
+            self._lines.append(f'shares = pm.Dirichlet("shares_{name}", a={_list(law.weights)})')
+            factors = [f"pt.sqrt(shares[{i}])" for i in range(len(law.weights))]
+        else:
+            terms = pc_terms(self._model.joint, split)
+            stretch, rate, heights = terms.stretch, terms.law.rate, terms.law.heights
+            density = f"pc_singular_log_density(z, {rate!r}, {heights[1]!r})"
+            if not terms.singular:
+                arguments = f"z, {terms.law.distance.base!r}, {rate!r}, " + ", ".join(
+                    map(_list, (heights, terms.logits, terms.counts))
+                )
+                density = (
+                    "pc_log_density(\n"
+                    + textwrap.indent(textwrap.fill(arguments, 96, break_on_hyphens=False), "    ")
+                    + ")"
+                )
+            self._lines.append(
+                f'z = pc_share("{name}", {stretch.centre!r}, {_list(stretch.slopes)}, {_list(stretch.tails)}, '
+                f"lambda z: {density})"
+            )
+            factors = [f"pt.exp(-pt.softplus({'' if sign else '-'}z) / 2)" for sign in terms.signs]
+        for child, factor in zip(split.child_names, factors, strict=True):
+            self._keep(f"sd_{self._ids[child]}", f"sd_{name} * {factor}")
+
+    def _own(self, name: str, assigned: Assigned) -> None:
+        subject = describe.coefficient_subject(self._model.joint, assigned.column.name)
+        self._say(assigned.prior.statement(subject) + (f" ({assigned.origin})" if assigned.origin else ""))
+        self._lines.append(f"{name} = {_variable(name, assigned.prior)}")
+
+    def _coefficients(self) -> None:
+        model = self._model
+        if model.intercept is not None:
+            self._own("intercept", model.intercept)
+        self._predictor = ["intercept" if model.intercept else "0", 'pt.zeros(int(data["N"]))']
+        if model.model.formula.offsets:
+            self._predictor[1] = 'data["offsets"]'
+        if not model.columns:
+            return
+        values = {place: f"b_{place}" for place, _ in model.plain}
+        for place, each in model.plain:
+            self._own(values[place], each)
+        for block in model.shrunk:
+            self._shrunk(block)
+            values |= {place: f"beta_{block.id}[{i}]" for i, place in enumerate(block.places)}
+        self._keep("b", f"pt.stack([{', '.join(values[place] for place in sorted(values))}])", "coefficient")
+        self._predictor.append('pt.dot(data["X"] - data["X_centre"], b)')
+        if model.intercept is not None:
+            self._keep("intercept_at_zero", 'intercept - pt.dot(data["X_centre"], b)')
+
+    def _shrunk(self, block: Shrunk) -> None:
+        name, size, model = block.id, len(block.places), self._model
+        scale = f"sd_{name}"
+        if block.prior is not None:
+            noise, half = f" * sd_{self._ids[model.residual]}" if model.residual else "", block.prior.slab_df / 2
+            limit = block.prior.slab_scale * model.slab_unit
+            self._say(block.prior.statement(f"{size} coefficients"))
+            self._lines += [
+                f'free = {block.global_scale!r}{noise} * pm.HalfCauchy("global_{name}", 1)',
+                f'free = free * pm.HalfCauchy("local_{name}", 1, shape={size})',
+                f'slab = {limit!r} ** 2 * pm.InverseGamma("slab_{name}", {half!r}, {half!r})',
+            ]
+            scale = "(free**-2 + 1 / slab) ** -0.5"
+        self._lines.append(
+            f'beta_{name} = {scale} * pm.Normal("z_{name}", shape={size}) * np.array({_list(block.units)})'
+        )
+
+    def _effects(self, parts: list[Part]) -> None:
+        first = parts[0]
+        name, dims = first.id, f'dims="level_{first.id}"'
+        self._say("; ".join(f"{part.name}: {part.component.description()}" for part in parts) + ".")
+        if len(parts) > 1:
+            eta = self._model.spec.correlation_prior(first.component.name).eta
+            size = f"({first.effect.structure.size}, {len(parts)})"
+            self._lines.append(
+                f'z = pm.Normal("z_{name}", shape={size}) @ lkj_factor("{name}", {len(parts)}, {eta!r}).T'
+            )
+            units = [f"z[:, {i}]" for i in range(len(parts))]
+        elif first.form in ("icar", "precision"):
+            groups, free = first.groups
+            units = [
+                f'sparse_effect(data, "{name}", {list(map(len, groups))}, {len(free)}, icar={first.form == "icar"})'
+            ]
+        elif first.form == "root":
+            units = [f'pt.dot(data["root_{name}"], pm.Normal("z_{name}", shape={first.effect.structure.rank}))']
+        else:
+            units = [f'pm.{"ZeroSumNormal" if first.form == "centred" else "Normal"}("z_{name}", {dims})']
+        for part, unit in zip(parts, units, strict=True):
+            self._keep(f"u_{part.id}", f"sd_{part.id} * {unit}", f"level_{part.id}")
+            slope = "" if part.effect.loading is None else f' * data["slope_{part.id}"]'
+            self._predictor.append(f'u_{part.id}[data["level_{part.id}"] - 1]{slope}')
+
+    def _likelihood(self) -> None:
+        model, likelihood = self._model, self._model.model.likelihood
+        noises = [f"sd_{self._ids[model.residual]}"] if model.residual else []
+        noises += ['data["se"][observed]'] if model.model.formula.outcome.se else []
+        noise = noises[0] if len(noises) == 1 else f"pt.sqrt({'**2 + '.join(noises)}**2)"
+        family = {
+            GAUSSIAN: f'Normal("y", mu=eta, sigma={noise}',
+            BINOMIAL: 'Binomial("y", n=data["trials"][observed], logit_p=eta',
+            POISSON: 'Poisson("y", mu=pt.exp(eta)',
+        }.get(likelihood, 'NegativeBinomial("y", mu=pt.exp(eta), alpha=dispersion**-2')
+        self._lines += [
+            "",
+            "if len(observed) and not prior_only:",
+            "    eta = (\n        " + "\n        + ".join(self._predictor) + "\n    )[observed]",
+            f'    pm.{family}, observed=data["y"], dims="row")',
+        ]

@@ -1,0 +1,46 @@
+"""Coefficients with a horseshoe or a variance from the tree, in Stan. Complete models and brms both use this."""
+
+from varprior.export.complete import CompleteModel, Shrunk
+from varprior.export.stan_prior import PriorWriter
+from varprior.export.stan_program import Program, comment, declare_vector, real
+from varprior.families import CoefficientPrior, Normal, StudentT
+
+
+def distribution(prior: CoefficientPrior) -> tuple[str, tuple[float, ...]] | None:
+    return {Normal: ("normal", prior.values()), StudentT: ("student_t", prior.values())}.get(type(prior))
+
+
+def write_shrunk(model: CompleteModel, block: Shrunk, program: Program, writer: PriorWriter) -> str:
+    """Returns the name of the vector that holds the coefficients."""
+    size = len(block.places)
+    z, units, values, local, overall, slab = (
+        f"{writer.prefix}{stem}_{block.id}" for stem in ("z", "per_unit", "beta", "local", "global", "slab")
+    )
+    program.add("transformed data", *declare_vector(units, block.units))
+    program.add("parameters", f"vector[{size}] {z};")
+    if block.prior is None:
+        program.add("transformed parameters", f"vector[{size}] {values} = {writer.sd(block.node)} * {units} .* {z};")
+        program.add("model", f"{z} ~ std_normal();")
+        return values
+    noise = f" * {writer.sd(model.residual)}" if model.residual else ""
+    free, limit = (
+        f"{real(block.global_scale)}{noise} * {overall} * {local}",
+        real(block.prior.slab_scale * model.slab_unit),
+    )
+    program.add(
+        "parameters", f"vector<lower=0>[{size}] {local};", f"real<lower=0> {overall};", f"real<lower=0> {slab};"
+    )
+    program.add(
+        "transformed parameters",
+        f"vector[{size}] {values} = {units} .* {z}",
+        f"  .* inv_sqrt(inv_square({free}) + inv(square({limit}) * {slab}));",
+    )
+    program.paragraph(
+        "model",
+        *comment(block.prior.statement(f"{size} coefficients")),
+        f"{z} ~ std_normal();",
+        f"{local} ~ cauchy(0, 1);",
+    )
+    writer.state(overall, "cauchy", (0, 1), halved=True)
+    writer.state(slab, "inv_gamma", (block.prior.slab_df / 2,) * 2)
+    return values

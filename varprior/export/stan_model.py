@@ -1,0 +1,235 @@
+"""The complete model in Stan, non-centred throughout."""
+
+from varprior.export import stan_coefficients
+from varprior.export.complete import CompleteModel, Part
+from varprior.export.stan import model_lines, note_lines
+from varprior.export.stan_prior import PriorWriter
+from varprior.export.stan_program import Program, comment, real
+from varprior.model.likelihood import BINOMIAL, GAUSSIAN, POISSON
+from varprior.prior import describe
+from varprior.prior.fixed_priors import Assigned
+
+
+def render(model: CompleteModel, data_file: str) -> str:
+    return _Writer(model).write()
+
+
+class _Writer:
+    def __init__(self, model: CompleteModel) -> None:
+        self._model = model
+        self._program = Program()
+        self._prior = PriorWriter(model.joint, self._program)
+        self._predictor: list[str] = []
+
+    def write(self) -> str:
+        model, program = self._model, self._program
+        header = [
+            "A complete model, written by varprior. It needs Stan 2.36 or newer, and the data exported with it.",
+            *model_lines(model.joint),
+            "Set prior_only to 1 to leave out the likelihood. Each u_ vector holds a component's effects.",
+            *(f"- b[{i + 1}]: {column.name}" for i, column in enumerate(model.columns)),
+            *(f"- {self._prior.sd(name)}: {name}" for name in model.spec.components),
+            *note_lines(model.joint),
+        ]
+        program.header = [line for paragraph in header for line in comment(paragraph)]
+        self._data()
+        self._prior.write()
+        self._prior.write_dispersion()
+        self._coefficients()
+        for unit in model.units:
+            self._correlated(unit) if len(unit) > 1 else self._effect(unit[0])
+        self._likelihood()
+        return str(program)
+
+    def _data(self) -> None:
+        model, add = self._model, self._program.add
+        is_gaussian = model.model.likelihood is GAUSSIAN
+        add(
+            "data",
+            "int<lower=0, upper=1> prior_only;",
+            "int<lower=1> N;",
+            "int<lower=0, upper=N> N_observed;",
+            "array[N_observed] int<lower=1, upper=N> observed;  // the rows that have a response",
+            "vector[N_observed] y;" if is_gaussian else "array[N_observed] int<lower=0> y;",
+        )
+        if model.model.likelihood is BINOMIAL:
+            add("data", "array[N] int<lower=0> trials;")
+        if model.model.formula.outcome.se is not None:
+            add("data", "vector<lower=0>[N] se;")
+        if model.model.formula.offsets:
+            add("data", "vector[N] offsets;")
+            self._predictor.append("offsets")
+        if not model.proper:
+            add(
+                "transformed data",
+                'if (prior_only || N_observed == 0) reject("The prior is improper, so it needs data.");',
+            )
+
+    def _coefficients(self) -> None:
+        model, program = self._model, self._program
+        if (intercept := model.intercept) is not None:
+            program.add(
+                "parameters",
+                f"real{_near(intercept.prior.values()[-2:])} intercept;  // with covariates at their means",
+            )
+            self._state("intercept", intercept)
+            self._predictor.insert(0, "intercept")
+        if not model.columns:
+            return
+        program.add("data", "int<lower=1> K;", "matrix[N, K] X;", "vector[K] X_centre;")
+        program.add("transformed data", "matrix[N, K] X_centred = X - rep_matrix(X_centre', N);")
+        assignments = []
+        for place, each in model.plain:
+            # Scaled so that the sampler starts with each term about as large as the outcome's spread.
+            program.add(
+                "parameters",
+                f"real{_near((getattr(each.prior, 'mu', 0.0), model.slab_unit / each.column.step))} b_{place};",
+            )
+            assignments.append(f"b[{place}] = b_{place};")
+            self._state(f"b_{place}", each)
+        for block in model.shrunk:
+            values = stan_coefficients.write_shrunk(model, block, program, self._prior)
+            assignments.append(f"b[{{{', '.join(map(str, block.places))}}}] = {values};")
+        program.paragraph("transformed parameters", "vector[K] b;", *assignments)
+        self._predictor.append("X_centred * b")
+        if model.intercept is not None:
+            program.add("generated quantities", "real intercept_at_zero = intercept - dot_product(X_centre, b);")
+
+    def _state(self, variable: str, assigned: Assigned) -> None:
+        subject = describe.coefficient_subject(self._model.joint, assigned.column.name)
+        words = assigned.prior.statement(subject) + (f" ({assigned.origin})" if assigned.origin else "")
+        self._program.paragraph("model", *comment(words))
+        if spelled := stan_coefficients.distribution(assigned.prior):
+            self._prior.state(variable, *spelled)
+
+    def _declare(self, part: Part) -> None:
+        name = part.id
+        self._program.paragraph(
+            "data", f"int<lower=1> n_{name};", f"array[N] int<lower=1, upper=n_{name}> level_{name};"
+        )
+        self._predictor.append(f"u_{name}[level_{name}]")
+        if part.effect.loading is not None:
+            self._program.add("data", f"vector[N] slope_{name};  // the covariate over its root mean square")
+            self._predictor[-1] += f" .* slope_{name}"
+
+    def _effect(self, part: Part) -> None:
+        program, name = self._program, part.id
+        self._declare(part)
+        program.paragraph("model", *comment(f"{part.name}: {part.component.description()}."))
+        unit = f"z_{name}"
+        if part.form in ("icar", "precision"):
+            unit = self._sparse(part)
+        elif part.form == "root":
+            program.add(
+                "data",
+                f"int<lower=1> rank_{name};",
+                f"matrix[n_{name}, rank_{name}] root_{name};  // its covariance is root * root'",
+            )
+            program.add("parameters", f"vector[rank_{name}] z_{name};")
+            unit = f"(root_{name} * z_{name})"
+        else:
+            program.add("parameters", f"{'sum_to_zero_' * (part.form == 'centred')}vector[n_{name}] z_{name};")
+        if part.form not in ("icar", "precision"):
+            program.add("model", f"z_{name} ~ std_normal();")
+        program.add("transformed parameters", f"vector[n_{name}] u_{name} = {self._prior.sd(part.name)} * {unit};")
+
+    def _sparse(self, part: Part) -> str:
+        """Each set of levels that sums to zero is a parameter of its own, so the constraints are exact."""
+        program, name = self._program, part.id
+        groups, free = part.groups
+        indices = f"array[links_{name}] int<lower=1, upper=n_{name}>"
+        program.add(
+            "data",
+            f"int<lower=1> links_{name};",
+            f"{indices} from_{name};",
+            f"{indices} to_{name};",
+            f"vector[links_{name}] weight_{name};  // of the scaled precision",
+            f"array[n_{name}] int<lower=1, upper=n_{name}> order_{name};  // each level's place among the parts",
+        )
+        pieces = {f"part{i + 1}_{name}": f"sum_to_zero_vector[{len(levels)}]" for i, levels in enumerate(groups)}
+        pieces |= {f"free_{name}": f"vector[{len(free)}]"} if free else {}
+        program.add("parameters", *(f"{kind} {piece};" for piece, kind in pieces.items()))
+        program.add("transformed parameters", f"vector[n_{name}] z_{name} = {_joined(list(pieces))}[order_{name}];")
+        one, other = f"z_{name}[from_{name}]", f"z_{name}[to_{name}]"
+        form = f"square({one} - {other})" if part.form == "icar" else f"{one} .* {other}"
+        program.add("model", f"target += -0.5 * dot_product(weight_{name}, {form});")
+        if free and part.form == "icar":
+            program.add("model", f"free_{name} ~ std_normal();  // islands")
+        return f"z_{name}"
+
+    def _correlated(self, parts: list[Part]) -> None:
+        program, name = self._program, parts[0].id
+        factor = self._prior.correlation_factor(parts[0].component.name)
+        program.add("parameters", f"matrix[n_{name}, {len(parts)}] z_{name};")
+        program.add("model", f"to_vector(z_{name}) ~ std_normal();")
+        program.add(
+            "generated quantities",
+            f"matrix[{len(parts)}, {len(parts)}] cor_{name} = multiply_lower_tri_self_transpose({factor});",
+        )
+        for row, part in enumerate(parts, 1):
+            self._declare(part)
+            effects = f"{self._prior.sd(part.name)} * (z_{name} * {factor}[{row}]')"
+            program.add("transformed parameters", f"vector[n_{part.id}] u_{part.id} = {effects};")
+
+    def _likelihood(self) -> None:
+        model, program = self._model, self._program
+        terms = self._predictor if set(self._predictor) - {"intercept"} else [*self._predictor, "rep_vector(0, N)"]
+        predictor = "vector[N] eta = " + "\n    + ".join(terms) + ";"
+        family, arguments = self._family()
+        density = f"{family}_{'lpdf' if model.model.likelihood is GAUSSIAN else 'lpmf'}"
+        program.paragraph(
+            "model",
+            "if (!prior_only) {",
+            f"  {predictor}",
+            f"  y ~ {family}({arguments.format(rows='[observed]')});",
+            "}",
+        )
+        replicate = {
+            GAUSSIAN: f"normal_rng({arguments})",
+            BINOMIAL: "binomial_rng(trials{rows}, inv_logit(eta{rows}))",
+        }.get(model.model.likelihood)
+        if replicate is None:  # Stan's generators refuse rates above 2^30, which a wide prior can give
+            spread = (
+                ""
+                if model.model.likelihood is POISSON
+                else " + log(gamma_rng(inv_square(dispersion), inv_square(dispersion)))"
+            )
+            replicate = f"poisson_rng(fmax(1e-300, exp(fmin(eta{{rows}}{spread}, 20))))"
+        program.add(
+            "generated quantities",
+            "real lprior = " + "\n  + ".join(self._prior.log_priors or ["0"]) + ";",
+            "vector[N_observed] log_lik;",
+            "vector[N] y_rep;" if model.model.likelihood is GAUSSIAN else "array[N] int y_rep;",
+            "{",
+            f"  {predictor}",
+            f"  for (i in 1:N_observed) log_lik[i] = {density}(y[i] | {arguments.format(rows='[observed[i]]')});",
+            f"  for (i in 1:N) y_rep[i] = {replicate.format(rows='[i]')};",
+            "}",
+        )
+
+    def _family(self) -> tuple[str, str]:
+        """Stan's distribution, and its arguments with {rows} where they are indexed."""
+        model, likelihood = self._model, self._model.model.likelihood
+        if likelihood is BINOMIAL:
+            return "binomial_logit", "trials{rows}, eta{rows}"
+        if likelihood is POISSON:
+            return "poisson_log", "eta{rows}"
+        if likelihood is not GAUSSIAN:
+            return "neg_binomial_2_log", "eta{rows}, inv_square(dispersion)"
+        if model.residual is None:
+            return "normal", "eta{rows}, se{rows}"
+        sd = self._prior.sd(model.residual)
+        known = model.model.formula.outcome.se is not None
+        # A PC prior can leave the residual an sd that rounds to 0, which Stan's normal refuses.
+        return "normal", f"eta{{rows}}, hypot(se{{rows}}, {sd})" if known else f"eta{{rows}}, fmax({sd}, 1e-150)"
+
+
+def _near(centre_and_scale: tuple[float, ...]) -> str:
+    if not centre_and_scale:
+        return ""
+    return f"<offset={real(centre_and_scale[0])}, multiplier={real(float(f'{centre_and_scale[1]:.3g}'))}>"
+
+
+def _joined(pieces: list[str]) -> str:
+    half = len(pieces) // 2
+    return f"append_row({_joined(pieces[:half])}, {_joined(pieces[half:])})" if half else pieces[0]

@@ -1,0 +1,65 @@
+"""Ready-made priors on coefficients."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from varprior.errors import VarpriorError
+from varprior.families import Beta, Dirichlet, Flat, Parameter, StudentT
+from varprior.model.edits import Edit, change_model
+from varprior.model.formula import RESIDUAL
+from varprior.model.likelihood import BINOMIAL, GAUSSIAN, make_model
+from varprior.model.roles import with_terms_in_tree
+from varprior.model.spec import Spec
+from varprior.model.tree import Forest, Node, unused_name
+from varprior.prior.evidence import Evidence
+from varprior.prior.fixed_priors import EVERY, INTERCEPT
+
+_MAD_TO_SD = 1.4826
+
+
+def brms_defaults(spec: Spec, evidence: Evidence) -> Spec:
+    """Flat slopes, and a Student-t on the intercept from the median and MAD of the response on its link."""
+    likelihood, centre, scale = spec.model.likelihood, 0.0, 2.5
+    y, offset = (
+        evidence.responses(evidence.offset()) if likelihood is not BINOMIAL else (np.empty(0), evidence.offset())
+    )
+    if len(y):
+        linked = y if likelihood is GAUSSIAN else np.log(np.where(y == 0, 0.1, y))
+        centre = round(float(np.median(linked)), 1)
+        scale = max(scale, round(_MAD_TO_SD * float(np.median(np.abs(linked - np.median(linked)))), 1))
+    intercept = StudentT(3, float(f"{centre - offset.mean():.12g}") + 0.0, scale)
+    has_intercept = INTERCEPT in spec.model.formula.coefficients
+    return replace(spec, coefficients=((INTERCEPT, intercept),) * has_intercept + ((EVERY, Flat()),))
+
+
+def into_tree(spec: Spec, blocks: dict[str, list[str]]) -> Edit:
+    """Makes each list of fixed terms a component of that name."""
+    formula = with_terms_in_tree(spec.model.formula, blocks)
+    return change_model(spec, make_model(formula, spec.model.likelihood.name), spec.scale)
+
+
+def r2d2(spec: Spec, mean: float, precision: float, concentration: float) -> Edit:
+    """Every fixed term joins the tree. All components but the residual then share the explained variance."""
+    mean = Parameter("", "share", 0.5).checked(mean, "Mean of R²")
+    precision = Parameter("", "shape", 2).checked(precision, "Precision of R²")
+    if not spec.model.has_residual:
+        raise VarpriorError("R2D2", "The explained share needs a residual.", "Put terms into the tree one by one.")
+    terms = [term for term in spec.model.formula.coefficients if term != INTERCEPT]
+    taken = set(spec.forest.nodes)
+    edit = into_tree(spec, {unused_name(term, taken) if term in taken else term: [term] for term in terms})
+    old = edit.spec.forest
+    leaves = {component: replace(node, total=None) for component, node in old.leaves.items()}
+    parts = tuple(leaves[name] for name in edit.spec.model.components if name != RESIDUAL)
+    if not parts:
+        raise VarpriorError("R2D2", "The model has nothing to explain the variance with.", "Add a term.")
+    names = {leaf.name for leaf in leaves.values()}
+    inner, outer = (unused_name(name, names) if name in names else name for name in ("explained", "total"))
+    explained = Node(inner, parts, split=Dirichlet(concentration)) if len(parts) > 1 else parts[0]
+    total = spec.forest.roots[0].total if len(spec.forest.roots) == 1 else None
+    note = "\n\n".join(f"From {split.name}: {split.note}" for split in old.splits if split.note)
+    share = Beta(*(float(f"{part * precision:.12g}") for part in (mean, 1 - mean)))
+    root = Node(outer, (explained, leaves[RESIDUAL]), split=share, total=total, note=note)
+    lost = [f"{split.split} on the shares of {split.name}" for split in spec.forest.splits if split.split]
+    lost += [f"{each.total} on the total of {each.name}" for each in spec.forest.roots if each.total and not total]
+    return Edit(replace(edit.spec, forest=Forest((root,))), outer, tuple(lost))

@@ -1,0 +1,154 @@
+"""One self-contained HTML page that documents a prior."""
+
+import base64
+import html
+from collections.abc import Iterable, Sequence
+from importlib import metadata
+
+from varprior.families import PCShare
+from varprior.plots.figures import prior_figure, rendered
+from varprior.plots.quantities import SHARES, TOTALS, quantities
+from varprior.prior import describe
+from varprior.prior.fixed_priors import horseshoes
+from varprior.prior.joint import JointPrior
+from varprior.wording import listing
+
+_STYLE = """
+body { font: 15px/1.5 system-ui, sans-serif; color: #1c2330; max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
+h2 { margin-top: 2rem; border-bottom: 1px solid #c5ccd6 }
+img { max-width: 100%; display: block; margin: 1rem 0 }
+table { border-collapse: collapse; width: 100% }
+th, td { text-align: left; vertical-align: top; padding: .3rem .8rem .3rem 0; border-bottom: 1px solid #e3e7ed }
+td { white-space: pre-wrap }
+pre { background: #f3f5f8; padding: 1rem; white-space: pre-wrap; overflow-wrap: anywhere }
+"""
+_LATEX = {
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "√": r"$\surd$",
+}
+_PLOTS = {"tree": "Tree", SHARES: "Shares of each split", TOTALS: "Shares of the total", "sd": "Standard deviations"}
+
+
+def render(joint: JointPrior, notices: Sequence[str]) -> str:
+    spec, text = joint.spec, methods(joint)
+    body = [
+        "<h1>Prior specification</h1>",
+        _element("pre", spec.model.formula.text),
+        _element("p", f"A {spec.model.likelihood.name} model, with {describe.rows_label(joint)}."),
+        *(_element("p", notice) for notice in notices),
+        _figure(joint, "tree"),
+        "<h2>Priors</h2>",
+        _table(("On", "Prior", "Meaning"), _priors(joint)),
+        *_section("Notes", [(node.name, node.note) for node in spec.forest.walk() if node.note]),
+        *_section("Components", [(n.name, " ".join(f)) for n in spec.forest.walk() if (f := describe.facts(joint, n))]),
+        "<h2>What they imply: medians, with 90% intervals</h2>",
+        _table((rows := describe.implied_cells(joint))[0], rows[1:]),
+        *(_figure(joint, kind) for kind in (SHARES, TOTALS, "sd") if quantities(joint, kind)),
+        "<h2>Methods</h2>",
+        _element("p", text),
+        "<h2>The same in LaTeX</h2>",
+        _element("pre", latex(text)),
+    ]
+    head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
+    head += f"<title>Prior specification</title><style>{_STYLE}</style>"
+    return (
+        f'<!doctype html>\n<html lang="en">\n<head>{head}</head>\n<body>\n' + "\n".join(body) + "\n</body>\n</html>\n"
+    )
+
+
+def methods(joint: JointPrior) -> str:
+    spec = joint.spec
+    sentences = [
+        f"We used a {spec.model.likelihood.name} model with the {spec.model.likelihood.link} link and the variance "
+        f"components {listing(spec.components, len(spec.components))}. Their joint prior is a hierarchical "
+        f"decomposition (Fuglstad, Hem, Knight, Rue and Riebler, 2020), "
+        f"built with varprior {metadata.version('varprior')}."
+    ]
+    for node in spec.forest.walk():
+        if node.children:
+            sentences.append(
+                f"The variance of {node.name} is the sum of those of {listing(node.child_names, len(node.children))}."
+            )
+        if spec.forest.parent(node.name) is None:
+            sentences.append(spec.total_prior(node).statement(node.name))
+        if node.children:
+            sentences.append(node.split_prior.statement(node.child_names))
+    if any(isinstance(split.split, PCShare) for split in spec.forest.splits):
+        sentences.append("The shrinkage priors on shares are penalised-complexity priors, computed from the design.")
+    if joint.evidence.summary.multipliers:
+        sentences.append("Structured components are scaled so that the geometric mean of their variances is 1.")
+    if joint.evidence.summary.slope_units:
+        sentences.append("The covariate of each random slope is divided by its root mean square.")
+    sentences += [meaning for _, _, meaning in _other_priors(joint)]
+    reads_response = spec.scale.source == "response" and not all(root.total for root in spec.forest.roots)
+    if reads_response or any(
+        "response's" in each.origin or (each.origin and spec.scale.source == "response") for each in joint.coefficients
+    ):
+        sentences.append("Default priors take their scale or centre from the observed response.")
+    return " ".join(sentences)
+
+
+def latex(text: str) -> str:
+    return "".join(_LATEX.get(character, character) for character in " ".join(text.split()))
+
+
+def _priors(joint: JointPrior) -> Iterable[tuple[str, str, str]]:
+    spec = joint.spec
+    for node in spec.forest.walk():
+        if spec.forest.parent(node.name) is None:
+            yield f"Total of {node.name}", describe.total_label(spec, node), describe.sd_sentence(joint, node.name)
+        if node.children:
+            yield (
+                f"Shares of {node.name}",
+                describe.split_label(node),
+                describe.share_sentence(joint, node.child_names[0]),
+            )
+    yield from _other_priors(joint)
+
+
+def _other_priors(joint: JointPrior) -> Iterable[tuple[str, str, str]]:
+    spec, shared = joint.spec, horseshoes(joint.coefficients)
+    for block in spec.model.formula.blocks:
+        names = listing(describe.block_names(spec, block))
+        yield (
+            f"Correlation in {block}",
+            describe.correlation_label(spec, block),
+            spec.correlation_prior(block).statement(names),
+        )
+    if spec.dispersion_prior:
+        statement = spec.dispersion_prior.statement("the gamma mixing of the counts, 1/√shape,")
+        yield "Overdispersion", describe.dispersion_label(spec), statement
+    for each in joint.coefficients:
+        if each.key not in shared:
+            subject = describe.coefficient_subject(joint, each.column.name)
+            yield each.column.name, describe.coefficient_label(each), each.prior.statement(subject)
+    for members in shared.values():
+        names = listing([each.column.name for each in members], len(members))
+        yield names, str(members[0].prior), members[0].prior.statement(f"the coefficients of {names}")
+
+
+def _element(tag: str, text: str) -> str:
+    return f"<{tag}>{html.escape(text)}</{tag}>"
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [
+        "".join(_element("th", cell) for cell in header),
+        *("".join(_element("td", c) for c in row) for row in rows),
+    ]
+    return "<table>\n" + "\n".join(f"<tr>{line}</tr>" for line in lines if line) + "\n</table>"
+
+
+def _section(title: str, rows: list[tuple[str, str]]) -> list[str]:
+    return [_element("h2", title), _table((), rows)] if rows else []
+
+
+def _figure(joint: JointPrior, kind: str) -> str:
+    picture = base64.b64encode(rendered(prior_figure(joint, kind), "svg", dpi=96)).decode()
+    return f'<img alt="{_PLOTS[kind]}" src="data:image/svg+xml;base64,{picture}">'
