@@ -14,11 +14,11 @@ from varprior.gui.bars import Banner
 from varprior.gui.document import Document
 from varprior.gui.model_dialog import CheckedModel, ModelDialog
 from varprior.gui.session import Session
-from varprior.model.edits import Edit, change_model
+from varprior.model.edits import Edit, change_model, same_units
 from varprior.model.spec import Spec
 from varprior.model.table import ReadOptions, Table
 from varprior.prior.evidence import Evidence, Inputs
-from varprior.wording import listing
+from varprior.wording import exact, listing
 
 
 class DataLink(QObject):
@@ -84,4 +84,14 @@ class DataLink(QObject):
         def edit(spec: Spec) -> Edit:
             return change_model(spec, checked.model, checked.scale)
 
-        self._document.reshape("Edit the model", edit, lambda _: checked.evidence)
+        before, remark = self._document.spec, ""
+        if (
+            checked.scale == before.scale
+            and before.scale.source == "user"
+            and not same_units(before.model, checked.model)
+        ):
+            remark = (
+                f"The default priors still follow the outcome scale that you gave, {exact(before.scale.value)}. "
+                "Change it in Edit Model if the new response has other units."
+            )
+        self._document.reshape("Edit the model", edit, lambda _: checked.evidence, remark)

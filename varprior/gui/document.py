@@ -183,7 +183,7 @@ class Document(QObject):
             self._push(text, joint, None)
             told = [remark, *(joint.evidence.summary.notices if evidence else ())]
             if edited.lost:
-                told.append(f"No longer meaning the same, and so reset to the default: {listing(edited.lost)}.")
+                told.append(f"No longer meaning the same, and so reset to the default: {listing(edited.lost, 20)}.")
             if any(told):
                 self.remarked.emit(" ".join(filter(None, told)))
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from varprior.errors import VarpriorError
-from varprior.families import LKJ, Beta, CoefficientPrior, Dirichlet, Jeffreys, SharePrior, WeightedShare
+from varprior.families import LKJ, Beta, CoefficientPrior, Dirichlet, Flat, Jeffreys, SharePrior, WeightedShare
 from varprior.families.shares import WEIGHT
 from varprior.model.likelihood import Model
 from varprior.model.spec import OutcomeScale, Spec
+from varprior.model.terms import INTERCEPT, term_name
 from varprior.model.tree import Forest, Node, default_forest, starting_nodes, unused_name
 
 
@@ -145,6 +146,12 @@ def change_model(spec: Spec, model: Model, scale: OutcomeScale) -> Edit:
     return _settle(spec, Forest(roots), roots[0].name, model, scale)
 
 
+def same_units(old: Model, new: Model) -> bool:
+    """Whether an sd or a coefficient means the same in both. A missing response stands for any."""
+    responses = {response.bare() for model in (old, new) if (response := model.formula.outcome.response)}
+    return old.likelihood.link == new.likelihood.link and len(responses) < 2
+
+
 def _without_stubs(forest: Forest) -> Forest:
     """A split that is left with fewer than two children gives way to what it holds."""
     return forest.rewritten(lambda node: (node,) if node.component or len(node.children) > 1 else node.children)
@@ -156,8 +163,9 @@ def _settle(
     """Hangs the old priors on the new shape, matching nodes by the components that they hold."""
     model = model or old.model
     forest = _without_stubs(forest)
-    same_scale = model.likelihood.link == old.model.likelihood.link
-    totals = {root.components: root for root in old.forest.roots if root.total and same_scale}
+    same_scale = same_units(old.model, model)
+    # Jeffreys' prior and a flat one have no units.
+    totals = {r.components: r for r in old.forest.roots if r.total and (same_scale or isinstance(r.total, Jeffreys))}
     chosen = [split for split in old.forest.splits if split.split]
     kept_splits: dict[str, set[frozenset[str]]] = {split.name: set() for split in chosen}
     kept_totals = set()
@@ -175,14 +183,18 @@ def _settle(
                 kept_totals.add(root.name)
         return (replace(node, split=split, total=total),)
 
-    settled = _keep_notes(old.forest, forest.rewritten(rehang))
+    settled = _keep_notes(old.forest, forest.rewritten(rehang), _successors(old.model, model))
     lost = [
         f"{split.split} on the shares of {split.name}"
         for split in chosen
         if not kept_splits[split.name].issuperset(child.components for child in split.children)
     ]
-    lost += [f"{r.total} on the total of {r.name}" for r in old.forest.roots if r.total and r.name not in kept_totals]
-    coefficients = old.coefficients if same_scale else ()
+    lost += [f"{r.total} on {total_of(r)}" for r in old.forest.roots if r.total and r.name not in kept_totals]
+    # The intercept is measured from the offset.
+    shifted = term_name(INTERCEPT) if set(model.formula.offsets) != set(old.model.formula.offsets) else None
+    coefficients = tuple(
+        (name, prior) for name, prior in old.coefficients if isinstance(prior, Flat) or (same_scale and name != shifted)
+    )
     lost += [f"{prior} on {name}" for name, prior in old.coefficients if (name, prior) not in coefficients]
     blocks, former_blocks = model.formula.blocks, old.model.formula.blocks
     correlations = tuple(c for c in old.correlations if blocks.get(c[0]) == former_blocks[c[0]])
@@ -193,6 +205,10 @@ def _settle(
     lost += [f"{old.dispersion} on the dispersion"] if dispersion != old.dispersion else []
     spec = Spec(model, settled, scale or old.scale, coefficients, correlations, old.defaults, dispersion)
     return Edit(spec, focus if focus in settled.nodes else settled.roots[0].name, tuple(lost))
+
+
+def total_of(root: Node) -> str:
+    return "the total" if root.name == "total" else f"the total of {root.name}"
 
 
 def _carried(former: Node, node: Node) -> SharePrior | None:
@@ -216,13 +232,36 @@ def _carried(former: Node, node: Node) -> SharePrior | None:
     return Beta(*summed) if len(summed) == 2 else Dirichlet(summed)
 
 
-def _keep_notes(old: Forest, new: Forest) -> Forest:
-    """The note of a split that is gone moves to the smallest node that holds what it held."""
-    for gone in old.splits:
-        if gone.note and gone.name not in new.nodes:
-            holders = [node for node in new.walk() if node.components >= gone.components]
-            related = [node for node in new.walk() if node.components & gone.components]
-            heir = holders[-1] if holders else (related or new.roots)[0]
-            note = f"{heir.note}\n\nFrom {gone.name}: {gone.note}".lstrip()
-            new = new.replaced(heir.name, replace(heir, note=note))
+def _successors(old: Model, new: Model) -> dict[str, set[str]]:
+    """For each component that is gone, the new ones that stand on the same columns."""
+    added = [component for component in new.formula.components if component.name not in old.components]
+    return {
+        gone.name: {c.name for c in added if (c.columns, c.slope, c.terms) == (gone.columns, gone.slope, gone.terms)}
+        for gone in old.formula.components
+        if gone.name not in new.components
+    }
+
+
+def _keep_notes(old: Forest, new: Forest, successors: Mapping[str, set[str]]) -> Forest:
+    """The note of a node that is gone moves to the smallest node that holds what it held, or else its parent held."""
+
+    def survives(former: Node) -> bool:
+        # A node is renamed if a new component takes its name.
+        return former.name in new.nodes and any(
+            node.note == former.note and (node.name == former.name or node.components & former.components)
+            for node in new.walk()
+        )
+
+    def heir_of(gone: Node) -> Node:
+        for former in old.path(gone.name)[::-1]:
+            held = {now for name in former.components for now in successors.get(name, {name}) if now in new.leaves}
+            if related := [node for node in new.walk() if node.components & held]:
+                holders = [node for node in related if node.components >= held]
+                return holders[-1] if holders else related[0]
+        return new.roots[0]
+
+    for gone in [node for node in old.walk() if node.note and not survives(node)]:
+        heir = heir_of(gone)
+        note = f"{heir.note}\n\nFrom {gone.name}: {gone.note}".lstrip()
+        new = new.replaced(heir.name, replace(heir, note=note))
     return new
