@@ -12,6 +12,8 @@ from varprior.model.syntax import Language, quote, unquote
 
 MAX_NESTING = 50
 _NAME = r"(?:[^\W\d]|\.(?!\d))[\w.]*"
+# Quoted text is matched so as to skip it. R's <- is no comparison.
+_COMPARISON = re.compile(r"""`(?:\\.|[^`\\])*`|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\s<-\s|([<>=!]=|[<>])""")
 
 _GRAMMAR = rf"""
 start: [bar] "~" bar
@@ -145,6 +147,10 @@ def parse_sides(text: str) -> tuple[Expr | None, Expr]:
     """What stands left and right of the tilde."""
     if "~" not in FORMULA.require_text(text):
         raise FORMULA.error(text, (0, len(text)), "It has no ~.", "Write it like this: y ~ x + (1|group)")
+    for found in _COMPARISON.finditer(text):
+        if found[1]:
+            remedy = "Make a column of 0 and 1 in the data, and name it here."
+            raise FORMULA.error(text, found.span(), f"Comparisons such as {found[1]} are not supported.", remedy)
     left, right = FORMULA.parse(text)
     layer = [right] if left is None else [left, right]
     for _ in range(MAX_NESTING):

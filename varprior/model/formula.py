@@ -12,7 +12,7 @@ from varprior.model.components import (
     mc_components,
     only_argument,
 )
-from varprior.model.expression import FORMULA, Expr, FormulaFault, parse_sides
+from varprior.model.expression import FORMULA, Expr, FormulaFault, parse_sides, spell
 from varprior.model.latent import RW2
 from varprior.model.terms import INTERCEPT, Term, expand, term_name
 
@@ -73,9 +73,37 @@ def parse_formula(text: str) -> Formula:
 def _parse(text: str) -> Formula:
     left, right = parse_sides(text)
     try:
+        _refuse_borrowed(right)
         return Formula(text, _left_side(left), *_right_side(right))
     except FormulaFault as fault:
         raise fault.located(text) from None
+
+
+def _refuse_borrowed(right: Expr) -> None:
+    """Terms of brms, mgcv, INLA and glmmTMB, each with how it is written here."""
+    for part in right.walk():
+        if part.is_operator("|", "||") and (inner := part.args[0]).is_operator("|"):
+            remedy = f"Remove |{inner.args[1]}, and put effects that are correlated in one term."
+            raise FormulaFault(inner, "Correlations across terms are not supported.", remedy)
+        if part.kind != "call" or not part.args:
+            continue
+        column = spell(part.args[0].value) if part.args[0].kind == "name" else "column"
+        options = {arg.value: arg.args[0] for arg in part.args if arg.kind == "keyword"}
+        if part.is_call("gr") and "cov" in options:
+            remedy = f'Write the whole term as mc({column}, cov = "file"), naming the file that holds {options["cov"]}.'
+            raise FormulaFault(part, "gr() cannot take a covariance here.", remedy)
+        if part.is_call("f"):
+            model = options["model"].value if "model" in options else "iid"
+            remedy = f'Write mc() in its place, as in mc({column}, model = "{model}").'
+            raise FormulaFault(part, "INLA's f() is called mc() here.", remedy)
+        if part.is_call("s") and "bs" in options and options["bs"].value == "re":
+            raise FormulaFault(part, "s() is not supported.", f"Write mc({column}) for an effect per group.")
+        if part.is_call("s", "te", "ti", "t2", "gp", "bs", "ns"):
+            remedy = f'Write mc({column}, model = "rw2") for a smooth curve in one column.'
+            raise FormulaFault(part, f"{part.value}() is not supported.", remedy)
+        if part.is_call("ar", "ar1"):
+            remedy = 'Write mc(time, model = "ar1", rho = 0.7), with your own column and correlation.'
+            raise FormulaFault(part, f"{part.value}() is not supported.", remedy)
 
 
 def _left_side(left: Expr | None) -> Outcome:
