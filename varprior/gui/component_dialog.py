@@ -57,7 +57,7 @@ _KINDS = (
     ),
     _Kind(
         "Autoregression (ar1)",
-        "Effects whose correlation falls with distance, at a rate that you state.",
+        "Effects whose correlation falls with distance, at a rate that you state per unit, or per day for dates.",
         "Times",
         'mc({column}, model = "ar1", rho = {rho}{name})',
     ),

@@ -13,7 +13,9 @@ from varprior.gui.document import Document
 from varprior.gui.jobs import Runner
 from varprior.gui.plot_view import PlotView
 from varprior.gui.widgets import column, label
+from varprior.model.columns import Columns
 from varprior.model.latent import TimeModel
+from varprior.model.latent.over_time import holds_dates
 from varprior.model.tree import Node
 from varprior.numeric import Array
 from varprior.plots.palette import Palette
@@ -27,6 +29,7 @@ class PathsView(PlotView):
     node = ""
     times: Array
     paths: Array
+    are_dates = False
     _reach = 1.0
 
     @property
@@ -44,10 +47,10 @@ class PathsView(PlotView):
     def _frame(self) -> object:
         if not self._document.dragging:
             self._reach = float(f"{np.abs(self.paths).max() * self._sd():.2g}")
-        return self._reach, self.times[0], self.times[-1]
+        return self._reach, self.times[0], self.times[-1], self.are_dates
 
     def _draw_frame(self, palette: Palette) -> None:
-        self.plot.frame(self.times, self._reach, palette)
+        self.plot.frame(self.times, self._reach, palette, self.are_dates)
 
     def _content(self) -> object:
         return self._sd(), self.paths.tobytes()
@@ -84,16 +87,17 @@ class FactsCard(QFrame):
         self._show_draws(None)
         component = joint.spec.model.formula.component(node.component or "")
         if component is not None and isinstance(model := component.model, TimeModel):
-            # The times are not saved, so this may have to read the data. Without them there are no draws.
-            self._runner.submit(
-                "Drawing",
-                lambda: unit_paths(model, joint.evidence.design().times[component.name]),
-                self._show_draws,
-                lambda error: None,
-            )
 
-    def _show_draws(self, draws: tuple[Array, Array] | None) -> None:
+            def draw() -> tuple[Array, Array, bool]:
+                times, table = joint.evidence.design().times[component.name], joint.evidence.inputs.table
+                are_dates = table is not None and holds_dates(Columns(table).factor(component.columns[0]))
+                return *unit_paths(model, times), are_dates
+
+            # The times are not saved, so this may have to read the data. Without them there are no draws.
+            self._runner.submit("Drawing", draw, self._show_draws, lambda error: None)
+
+    def _show_draws(self, draws: tuple[Array, Array, bool] | None) -> None:
         if draws is not None:
-            self.draws.times, self.draws.paths = draws
+            self.draws.times, self.draws.paths, self.draws.are_dates = draws
         for widget in (self.draws, self._caption):
             widget.setVisible(draws is not None)

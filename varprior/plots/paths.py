@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from varprior.model.latent import TimeModel
+from varprior.model.latent.over_time import time_text
 from varprior.numeric import Array
 from varprior.plots.axes import style
 from varprior.plots.palette import Palette
@@ -28,9 +29,12 @@ class PathsPlot:
         self._lines = [Line2D([], [], linewidth=1.2, alpha=0.75) for _ in range(DRAWS)]
         self.shapes: list[Artist] = list(map(axes.add_artist, self._lines))
 
-    def frame(self, times: Array, reach: float, palette: Palette) -> None:
+    def frame(self, times: Array, reach: float, palette: Palette, are_dates: bool = False) -> None:
         style(self._axes, palette, ("bottom", "left"))
-        self._axes.set_xticks(times[[0, -1]], [f"{time:.7g}" for time in times[[0, -1]]])
+        self._axes.set_xticks(times[[0, -1]], [time_text(time, are_dates) for time in times[[0, -1]]])
+        # Centred on the ends, long labels would be cut off.
+        for tick, side in zip(self._axes.get_xticklabels(), ("left", "right"), strict=True):
+            tick.set(horizontalalignment=side)
         self._axes.set_yticks([-reach, 0, reach], [number(-reach, 2), "0", number(reach, 2)])
         self._axes.set(xlim=times[[0, -1]], ylim=(-1.1 * reach, 1.1 * reach))
         for line in self._lines:

@@ -67,7 +67,12 @@ def node_caption(joint: JointPrior, node: Node) -> str:
     assert component is not None
     if component.terms:
         return f"{count(levels, 'standardised coefficient')}, of {listing(list(map(term_name, component.terms)))}."
-    return f"{count(levels, 'level')} of {term_name(component.columns)}, with {component.description()}."
+    effects = component.description()
+    if component.block:
+        partners = [name for name in block_names(joint.spec, component.block) if name != node.name]
+        kind = f"slopes on {term_name(component.slope)}" if component.slope else "effects"
+        effects = f"{kind} that are correlated with those of {listing(partners)}"
+    return f"{count(levels, 'level')} of {term_name(component.columns)}, with {effects}."
 
 
 def design_sentences(model: Model, summary: DesignSummary, scale: OutcomeScale) -> str:
