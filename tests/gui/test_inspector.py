@@ -181,3 +181,39 @@ def test_changes_made_during_slow_work_all_arrive_in_order(editor, slow_spectra,
     slow_spectra.set()
     editor.wait()
     assert (editor.prior.shares["s1"], editor.prior.notes) == (vp.PCM(0.4, 0.9), {"s1": "Later."})
+
+
+def test_undo_in_a_number_box_takes_back_typing_and_then_changes(editor):
+    box, before = editor.inspector.total.sliders[0].box, editor.document.spec
+    editor.type(box, "5")
+    after = editor.document.spec
+    editor.type(box, "7", enter=False)
+    editor.press("Ctrl+Z")
+    assert (box.text(), editor.document.spec) == ("5", after)
+    editor.press("Ctrl+Z")
+    assert box.hasFocus() and (box.text(), editor.document.spec) == ("3", before)
+    editor.press("Ctrl+Y")
+    assert (box.text(), editor.document.spec) == ("5", after)
+
+
+def test_draws_over_dates_are_labelled_with_dates(user, qtbot):
+    prior = vp.make_prior("~ mc(t, model = 'rw1')", {"t": ["2020-01-01", "2020-02-01", "2020-04-01"]}, "poisson")
+    user.window.session.adopt(prior.joint, (), "dates")
+    draws = user.inspector.facts.draws
+    qtbot.waitUntil(draws.isVisible)
+    draws.grab()
+    assert [tick.get_text() for tick in draws.plot.shapes[0].axes.get_xticklabels()] == ["2020-01-01", "2020-04-01"]
+
+
+def test_a_new_response_resets_the_total_and_questions_the_stated_scale(user, trial):
+    prior = vp.make_prior("y ~ (1|a)", trial, totals={"total": vp.PC(3, 0.05)}, outcome_scale=2)
+    user.window.session.adopt(prior.joint, (), "trial")
+    user.wait()
+    user.press("Ctrl+L")
+    dialog = user.window.session.dialog
+    user.type(dialog.formula, "I(100*y) ~ (1|a)", enter=False)
+    user.qtbot.waitUntil(lambda: bool(dialog.checked) and "100" in dialog.checked.model.formula.text)
+    dialog.accept()
+    user.wait()
+    assert "default: PC(3, 0.05) on the total." in user.banner
+    assert "outcome scale that you gave, 2" in user.banner

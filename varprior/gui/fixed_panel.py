@@ -3,13 +3,13 @@
 import dataclasses
 from typing import Any
 
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from varprior.errors import VarpriorError
 from varprior.families import COEFFICIENT_FAMILIES, TOTAL_FAMILIES, Family, Horseshoe, Jeffreys, Normal, TotalPrior
 from varprior.gui.document import Document
 from varprior.gui.prior_form import Field, Option, PriorForm, declared_fields
-from varprior.gui.widgets import Choice, button, column, label, row, typed_number
+from varprior.gui.widgets import Choice, NumberBox, button, column, label, row, typed_number
 from varprior.model.spec import DEFAULT_DISPERSION, Spec
 from varprior.model.tree import Node, unused_name
 from varprior.prior import describe
@@ -107,7 +107,7 @@ class FixedPanel(QWidget):
         self.scope = Choice("Applies to")
         self.scope.activated.connect(self._choose_scope)
         self.coefficient, self.dispersion = self.forms = CoefficientForm(document), DispersionForm(document)
-        self.error = QLineEdit(placeholderText="standard error")
+        self.error = NumberBox(placeholderText="standard error")
         self.error.setAccessibleName("Standard error, for van Zwet's prior")
         self.error.returnPressed.connect(self._van_zwet)
         self.join = button("Move into the variance tree", self._join)
@@ -158,7 +158,7 @@ class FixedPanel(QWidget):
         except VarpriorError as error:
             document.refused.emit(error)
             return
-        self.error.clear()
+        self.error.setText("")  # unlike clear(), this leaves no typing to undo
         document.assign("Use van Zwet's prior", self._key, "coefficient", lambda _: prior, document.refused.emit)
 
     def _join(self) -> None:

@@ -1,7 +1,6 @@
 """The panel beside the canvas: the priors that bear on the selected node, and the user's reasons."""
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QScrollArea
 
 from varprior.gui.correlation_form import CorrelationForm
@@ -11,7 +10,7 @@ from varprior.gui.fixed_panel import FixedPanel
 from varprior.gui.share_form import ShareForm
 from varprior.gui.total_form import TotalForm
 from varprior.gui.tree_actions import TreeActions
-from varprior.gui.widgets import ElidedLabel, button, column, label, panel
+from varprior.gui.widgets import ElidedLabel, button, claims_history_key, column, label, panel
 from varprior.model.tree import Node
 from varprior.prior import describe
 from varprior.wording import count, listing
@@ -28,9 +27,7 @@ class _Note(QPlainTextEdit):
     """Leaves undo to the document, which holds the note."""
 
     def event(self, event: QEvent) -> bool:
-        keys = QKeySequence.StandardKey
-        is_history = isinstance(event, QKeyEvent) and (event.matches(keys.Undo) or event.matches(keys.Redo))
-        if is_history and event.type() == QEvent.Type.ShortcutOverride:
+        if claims_history_key(event):
             event.ignore()
             return True
         return super().event(event)

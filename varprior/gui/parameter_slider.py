@@ -5,11 +5,11 @@ import math
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QMouseEvent, QWheelEvent
-from PySide6.QtWidgets import QLineEdit, QSlider, QStyle, QWidget
+from PySide6.QtWidgets import QSlider, QStyle, QWidget
 
 from varprior.errors import VarpriorError
 from varprior.families import Parameter
-from varprior.gui.widgets import ElidedLabel, column, row, typed_number
+from varprior.gui.widgets import ElidedLabel, NumberBox, column, row, typed_number
 from varprior.prior.choices import STEPS
 from varprior.wording import exact
 
@@ -49,7 +49,7 @@ class ParameterSlider(QWidget):
         self._drag: object = None
         self.slider = _Slider(Qt.Orientation.Horizontal)
         self.slider.setAccessibleName(title)
-        self.box = QLineEdit(alignment=Qt.AlignmentFlag.AlignRight)
+        self.box = NumberBox(alignment=Qt.AlignmentFlag.AlignRight)
         self.box.setAccessibleName(f"{title}, as a number")
         self.box.setFixedWidth(self.fontMetrics().horizontalAdvance("0.0000000") + 10)
         self.setLayout(column(ElidedLabel(title), row(self.slider, self.box), spacing=0))

@@ -4,14 +4,15 @@ import html
 import re
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
     QHBoxLayout,
     QLabel,
     QLayout,
+    QLineEdit,
     QPushButton,
     QSizePolicy,
     QVBoxLayout,
@@ -75,6 +76,24 @@ class Choice(QComboBox):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
+
+
+def claims_history_key(event: QEvent) -> bool:
+    """Whether Qt is asking a text box if it wants undo or redo for itself, ahead of the menu."""
+    if not isinstance(event, QKeyEvent) or event.type() != QEvent.Type.ShortcutOverride:
+        return False
+    keys = QKeySequence.StandardKey
+    return event.matches(keys.Undo) or event.matches(keys.Redo)
+
+
+class NumberBox(QLineEdit):
+    """Leaves undo and redo to the document, except while it holds typing that has not been entered."""
+
+    def event(self, event: QEvent) -> bool:
+        if claims_history_key(event) and not self.isModified():
+            event.ignore()
+            return True
+        return super().event(event)
 
 
 def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushButton:
