@@ -5,6 +5,7 @@ from PySide6.QtTest import QTest
 import varprior as vp
 from tests.gui.user import LEFT
 from tests.test_api import awkward_prior
+from varprior.plots.cards import fitted_line
 
 START = "s1 = (a, b); s2 = (s1, eps)"
 CORNER = QPoint(25, 25)
@@ -104,6 +105,11 @@ def test_renaming(editor):
     editor.type(editor.canvas.name_editor, "dropped", enter=False)
     QTest.keyClick(editor.canvas.name_editor, Qt.Key.Key_Escape)
     assert editor.prior.components == ("Sites & <b>", "b", "eps")
+
+
+def test_a_line_that_is_too_long_for_its_card_never_shows_part_of_a_number():
+    lines = [fitted_line("default Normal(0.12793, 2.5)", lambda text, n=n: len(text) <= n) for n in (28, 27, 19, 12)]
+    assert lines == ["default Normal(0.12793, 2.5)", "Normal(0.12793, 2.5)", "Normal(0.12793, …", "Normal(…"]
 
 
 def test_cards_show_medians_and_tell_defaults_from_choices(editor):

@@ -5,7 +5,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPainterPath, 
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
 from varprior.gui import theme
-from varprior.plots.cards import Card
+from varprior.plots.cards import Card, fitted_line
 from varprior.plots.tree_layout import NODE_HEIGHT, NODE_WIDTH, Point, curve_points
 
 BOX = QRectF(-NODE_WIDTH / 2, -NODE_HEIGHT / 2, NODE_WIDTH, NODE_HEIGHT)
@@ -14,14 +14,20 @@ _DETAIL_SCALE = 0.66
 _PADDING = 7
 
 
-def _write(painter: QPainter, box: QRectF, text: str, pixels: int, colour: str, bold: bool = False) -> None:
+def _write(
+    painter: QPainter, box: QRectF, text: str, pixels: int, colour: str, bold: bool = False, is_line: bool = False
+) -> None:
     font = QFont()
     font.setPixelSize(pixels)
     font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
     font.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
     painter.setFont(font)
     painter.setPen(QColor(colour))
-    fitted = QFontMetricsF(font).elidedText(" ".join(text.split()), Qt.TextElideMode.ElideMiddle, box.width())
+    metrics = QFontMetricsF(font)
+    if is_line:
+        fitted = fitted_line(text, lambda candidate: metrics.horizontalAdvance(candidate) <= box.width())
+    else:
+        fitted = metrics.elidedText(" ".join(text.split()), Qt.TextElideMode.ElideMiddle, box.width())
     painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, fitted)
 
 
@@ -77,6 +83,7 @@ class NodeItem(QGraphicsItem):
                     text,
                     11,
                     palette.text if chosen else palette.muted,
+                    is_line=True,
                 )
                 top += 13
         self._paint_spark(

@@ -1,6 +1,7 @@
 """What each node of the tree says. The window and saved figures both draw this."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,6 +41,13 @@ class Card:
     @property
     def edge_width(self) -> float:
         return 1 + 9 * (self.share or 0)
+
+
+def fitted_line(text: str, fits: Callable[[str], bool]) -> str:
+    """Gives up whole words from the end, since part of a number reads as another number."""
+    bare = text.removeprefix("default ")
+    cuts = [f"{bare[: i + 1]}…" for i, character in enumerate(bare) if character in " ("]
+    return next(filter(fits, (text, bare, *cuts[::-1])), "…")
 
 
 def card(joint: JointPrior, name: str) -> Card:

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import FancyBboxPatch, PathPatch
 from matplotlib.path import Path
 
-from varprior.plots.cards import Card, card
+from varprior.plots.cards import Card, card, fitted_line
 from varprior.plots.palette import Palette
 from varprior.plots.quantities import shorten
 from varprior.plots.tree_layout import NODE_HEIGHT, NODE_WIDTH, Layout, Point, curve_points
@@ -64,7 +64,8 @@ def _draw_card(axes: Axes, name: str, content: Card, centre: Point, palette: Pal
     )
     for i, (text, chosen) in enumerate(content.lines):
         colour = palette.text if chosen else palette.muted
-        axes.text(x, top + 30 + 12 * i, shorten(text, 26), ha="center", size=7.5, color=colour, parse_math=False)
+        line = fitted_line(text, lambda candidate: len(candidate) <= 26)
+        axes.text(x, top + 30 + 12 * i, line, ha="center", size=7.5, color=colour, parse_math=False)
     floor = top + NODE_HEIGHT - 6
     heights = np.array(content.spark) * (NODE_HEIGHT - 28 - 12 * len(content.lines))
     across = np.linspace(left + 12, left + NODE_WIDTH - 12, len(heights))
