@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from varprior.errors import VarpriorError, suggest
+from varprior.errors import NotNumberError, VarpriorError, suggest
 from varprior.model import arithmetic
 from varprior.model.expression import Expr, FormulaFault
 from varprior.model.table import Factor, Table
@@ -61,11 +61,25 @@ class Columns:
         gaps = (self.table.missing(self.resolve(c)) for c in arithmetic.columns(expr) if not self._is_row_number(c))
         return functools.reduce(np.logical_or, gaps, np.zeros(self.table.rows, bool))
 
-    def finite(self, expr: Expr, rows: Mask) -> Array:
-        """Its values in those rows."""
+    def finite(self, expr: Expr, rows: Mask, is_response: bool = False) -> Array:
+        """Its values in those rows. Only a plain response may take them from the labels of categories."""
+        if not (is_response and expr.kind == "name"):
+            self._refuse_categories(expr)
         values = np.broadcast_to(arithmetic.evaluate(expr, self.numbers), rows.shape)[rows]
         self.refuse(rows, ~np.isfinite(values), f"{expr} is not a finite number.")
         return values
+
+    def _refuse_categories(self, expr: Expr) -> None:
+        """Their labels and their positions are both numbers, and R's as.numeric() takes the positions."""
+        for name in map(self.resolve, arithmetic.columns(expr)):
+            if self.table.is_categorical(name):
+                error = NotNumberError(
+                    f"{self.table.place}, column {name}",
+                    "It holds categories (a factor), and the formula needs numbers from it.",
+                    "If its labels are quantities, store it as a numeric column.",
+                )
+                error.is_all_text = True
+                raise error
 
     def refuse(self, rows: Mask, bad: Mask, cause: str) -> None:
         """`bad` has one entry for each of the `rows`."""

@@ -92,7 +92,7 @@ def bar_components(bar: Expr) -> list[Component]:
 
 def categorical_slope(variable: Expr, groups: object) -> FormulaFault:
     column = arithmetic.columns(variable)[0] if arithmetic.columns(variable) else variable
-    remedy = f"Write (1|{groups}:{column}) for an effect per combination, or code it as 0 and 1."
+    remedy = f"Write (1|{groups}:{column}) for an effect per combination, or store it as numbers, such as 0 and 1."
     return FormulaFault(variable, f"A random slope needs numbers, and {variable} holds categories.", remedy)
 
 

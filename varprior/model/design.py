@@ -68,7 +68,7 @@ def responses(model: Model, table: Table, keep: Mask) -> tuple[Array, Mask]:
         return np.empty(0), np.zeros(int(keep.sum()), bool)
     with locating(model):
         known = keep & ~columns.missing(response)
-        return columns.finite(response, known), known[keep]
+        return columns.finite(response, known, is_response=True), known[keep]
 
 
 def spread(values: Array) -> float | None:

@@ -36,7 +36,8 @@ def read_observations(model: Model, columns: Columns, keep: Mask) -> Observation
         values, known = np.full(len(keep), otherwise), np.zeros(len(keep), bool)
         if expr is not None and columns.has(expr):
             known = keep & ~columns.missing(expr)
-            values[known] = _numbers(expr, columns, known, yes_and_no=model.likelihood is BINOMIAL)
+            is_response = expr is outcome.response
+            values[known] = _numbers(expr, columns, known, is_response, yes_and_no=model.likelihood is BINOMIAL)
         return values, known
 
     y, observed = read(outcome.response, 0.0)
@@ -58,9 +59,9 @@ def read_observations(model: Model, columns: Columns, keep: Mask) -> Observation
     return Observations(y[keep], observed[keep], trials[keep], se[keep], read_offset(model, columns, keep))
 
 
-def _numbers(expr: Expr, columns: Columns, rows: Mask, yes_and_no: bool) -> Array:
+def _numbers(expr: Expr, columns: Columns, rows: Mask, is_response: bool, yes_and_no: bool) -> Array:
     try:
-        return columns.finite(expr, rows)
+        return columns.finite(expr, rows, is_response)
     except NotNumberError:
         factor = columns.factor(expr).subset(rows) if yes_and_no and expr.kind == "name" else None
         for meaning in _YES_AND_NO if factor else ():
