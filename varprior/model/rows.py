@@ -1,7 +1,9 @@
 """Decides which rows of a table count, and which level of a file each belongs to."""
 
+import difflib
 import functools
-from collections.abc import Iterator
+import re
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,14 +12,16 @@ from varprior.errors import AmbiguityError, VarpriorError
 from varprior.model import arithmetic
 from varprior.model.columns import Columns, pointing_at
 from varprior.model.components import FACTOR_FUNCTIONS, Component
-from varprior.model.expression import Expr
+from varprior.model.expression import Expr, FormulaFault
 from varprior.model.formula import Formula
 from varprior.model.latent import Besag, FileModel
 from varprior.model.matching import match
 from varprior.model.sources import Attachments
-from varprior.model.table import MISSING
+from varprior.model.table import MISSING, folded
 from varprior.numeric import Indices
 from varprior.wording import count, listing
+
+_NEAR_MISS = 0.75
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,7 @@ class Rows:
         others = [
             c for expr in (outcome.response, outcome.trials, outcome.se) if expr for c in arithmetic.columns(expr)
         ]
+        self._check_response(predictors)
         table.prefetch(name for column in (*predictors.values(), *others) for name in table.matches(column.value))
         gaps = {name: gap for name, column in predictors.items() if (gap := columns.missing(column)).any()}
         self.keep = ~functools.reduce(np.logical_or, gaps.values(), np.zeros(table.rows, bool))
@@ -59,6 +64,21 @@ class Rows:
                 with pointing_at(component.where, formula.text):
                     self.matched[component.name] = self._match(component, component.model)
         self._check_numbers()
+
+    def _check_response(self, predictors: Container[str]) -> None:
+        """A response may be absent, but a misspelt one would silently lose the scale of the default priors."""
+        table, outcome = self._columns.table, self._formula.outcome
+        if outcome.response is None or table.is_stated:
+            return
+        sides = filter(None, (outcome.response, outcome.trials, outcome.se))
+        columns = [column for expr in sides for column in arithmetic.columns(expr)]
+        taken = {name for column in columns for name in table.matches(column.value)}
+        for column in (column for column in columns if not table.matches(column.value)):
+            spare = [name for name in table.names if name not in predictors and name not in taken]
+            likeness, nearest = max(((_likeness(column.value, name), name) for name in spare), default=(0, ""))
+            if likeness >= _NEAR_MISS:
+                remedy = f"Did you mean '{nearest}'? If there is no response yet, give it a name unlike any column's."
+                raise FormulaFault(column, f"The data have no column '{column.value}'.", remedy)
 
     def _match(self, component: Component, model: FileModel) -> Matched:
         (column,) = component.columns
@@ -109,3 +129,14 @@ class Rows:
             # The sum that stands for cbind() holds the response, which the prior must not read.
             if outcome.response not in expr.args and (self._columns.has(expr) or not self._columns.table.is_stated):
                 yield expr
+
+
+def _likeness(typed: str, name: str) -> float:
+    """From 0 to 1. Very short names, such as y and x, are alike only by chance."""
+    words = re.findall(r"[^\W_]+", folded(name))
+    ours, theirs = "".join(re.findall(r"[^\W_]+", folded(typed))), "".join(words)
+    if len(ours) < 3 or not theirs:
+        return float(ours == theirs != "")
+    ratio = difflib.SequenceMatcher(None, ours, theirs).ratio()
+    # Swapped letters, or a name without its units.
+    return max(ratio, _NEAR_MISS) if sorted(ours) == sorted(theirs) or ours == words[0] else ratio
