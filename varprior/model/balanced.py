@@ -61,7 +61,10 @@ def _counted(value: object, place: str, least: int) -> int:
 
 
 class BalancedTable(Table):
-    """Levels are numbered from 1, and a nested factor's numbers run on from one parent to the next."""
+    """Levels are numbered from 1.
+
+    As groups, a nested factor's levels run on from one parent to the next. As numbers, they start again in each.
+    """
 
     is_stated = True
 
@@ -85,4 +88,4 @@ class BalancedTable(Table):
         return Factor(codes, np.arange(1, math.prod(sizes[each] for each in lineage) + 1))
 
     def numbers(self, name: str) -> Array:
-        return self.factor(name).codes + 1.0
+        return self.factor(name).codes % self.design.factors[name] + 1.0
