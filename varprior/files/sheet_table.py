@@ -3,11 +3,13 @@
 import functools
 import itertools
 import operator
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
 from varprior.errors import VarpriorError
+from varprior.files import footers
 from varprior.files.cells import Coder, text_factor
 from varprior.files.layout import Layout, decimal_mark, find_layout
 from varprior.files.sheets import Record, Sheet
@@ -28,6 +30,8 @@ class SheetTable(TextTable):
         self._factors: dict[str, Factor] = {}
         self._rows: int | None = None
         self._repeated_headers = 0
+        self._remarks: list[Record] = []
+        self._bare_lines: deque[int] = deque(maxlen=footers.TAIL)
 
     @functools.cached_property
     def _sheet(self) -> Sheet:
@@ -66,23 +70,48 @@ class SheetTable(TextTable):
         codes = {name: [np.empty(0, np.intp)] for name in coders}
         cells = {name: operator.itemgetter(self.names.index(name)) for name in coders}
         rows, total = self._body(), 0
-        while batch := [row for _, row in itertools.islice(rows, _BATCH)]:
+        tail: list[Record] = []
+        while records := list(itertools.islice(rows, _BATCH)):
+            batch, tail = [row for _, row in records], (tail + records)[-footers.TAIL :]
             if total % (40 * _BATCH) == 0:
                 checkpoint(f"Reading row {total:,}")
             if (total := total + len(batch)) > MAX_ROWS:
                 raise VarpriorError(self.place, f"It has more than {MAX_ROWS:,} rows.", "Use fewer rows.")
             for name, coder in coders.items():
                 codes[name].append(coder.encode(list(map(cells[name], batch))))
+        if self._rows is None:
+            self._read_footer(tail)
+        total -= len(self._remarks)
         for name, coder in coders.items():
-            self._factors[name] = text_factor(np.concatenate(codes[name]), list(map(str, coder)))
+            kept = np.concatenate(codes[name])[:total]
+            # Cells are numbered as they first occur, so those of the remarks come last.
+            self._factors[name] = text_factor(kept, list(map(str, coder))[: kept.max(initial=-1) + 1])
         self._rows = total
+
+    def _read_footer(self, tail: list[Record]) -> None:
+        def above(column: int, line: int) -> set[str]:
+            return {row[column].strip() for at, row in self._body() if at < line}
+
+        self._remarks = footers.remarks(tail, set(self._bare_lines), above)
+        # Refused and not skipped, since there may be subtotals further up.
+        if found := footers.summary(tail[: len(tail) - len(self._remarks)], above):
+            raise VarpriorError(
+                f"{self.place}, {self._sheet.line_word} {found[0]}",
+                f"'{found[1]:.60}' marks it as a summary of the rows above, not an observation.",
+                "Remove it and any subtotals or, if it is an observation, give it another label.",
+            )
 
     def locate(self, row: int) -> str:
         return f"{self._sheet.line_word} {next(itertools.islice(self._body(), row, None))[0]}"
 
     def notices(self) -> list[str]:
         repeats = self._repeated_headers
-        return [f"Skipped {count(repeats, 'repeat')} of the header row."] if repeats else []
+        notices = [f"Skipped {count(repeats, 'repeat')} of the header row."] if repeats else []
+        if self._remarks:
+            (line, cells), word = self._remarks[0], self._sheet.line_word
+            text = " ".join(" ".join(cells).split())
+            notices.append(f"Skipped a footer of {count(len(self._remarks), word)}, from {word} {line}: '{text:.60}'.")
+        return notices
 
     def _body(self) -> Iterator[Record]:
         names, header, repeats = self._layout.names, self._layout.line, 0
@@ -100,6 +129,8 @@ class SheetTable(TextTable):
         width = len(self.names)
         if not "".join(row).strip():
             return []
+        if len(row) == 1 < width:
+            self._bare_lines.append(line)
         if "".join(row[width:]).strip():
             raise VarpriorError(
                 f"{self.place}, {self._sheet.line_word} {line}",
