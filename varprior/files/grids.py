@@ -48,9 +48,14 @@ class Grid:
         usual = widths[3 * len(widths) // 4]
         titles = next((i for i in range(len(rows)) if not _is_title(rows[i], usual, rows[i + 1 : i + 3])), 0)
         titles = 0 if sheet.has_header else next((i for i in range(len(rows[:10])) if is_header(rows[i])), titles)
-        self._first_line = sample[titles][0]
-        self.head = rows[titles:]
-        self.decimal = decimal_mark(self.head, sheet.separator)
+        self._sample = rows
+        self.start_at(titles)
+
+    def start_at(self, row: int) -> None:
+        """Takes that many rows of the sample as titles."""
+        self._first_line = self.sheet.sample[row][0]
+        self.titles, self.head = self._sample[:row], self._sample[row:]
+        self.decimal = decimal_mark(self.head, self.sheet.separator)
 
     def rows(self) -> Iterator[Record]:
         for line, cells in itertools.dropwhile(lambda row: row[0] < self._first_line, self.sheet.filled()):

@@ -1,12 +1,14 @@
 """Reads lists whose rows name two levels: edges of a graph, and row-column-value triplets."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import sparse
 
 from varprior.errors import VarpriorError
 from varprior.files.cells import MISSING_TEXT, Coder
+from varprior.files.footers import reads_as_remark
 from varprior.files.grids import Grid, is_number
 from varprior.files.square import check_size, levels_named, numbers
 from varprior.model.matching import natural_order, whole_number
@@ -15,6 +17,11 @@ from varprior.numeric import Array, Indices
 from varprior.progress import checkpoint
 
 _VALUE_NAMES = ("value", "val", "x", "weight", "weights", "w", "cov", "covariance", "kinship", "coefficient")
+_END_NAMES = re.compile(
+    r"from|to|source|src|target|origin|orig|dest|destination|dst|start|end|left|right|focal|row|col|column|i|j|v|x|var"
+    r"|(from|to|geo|node|region|area)?id|name|code|node|vertex|region|area|county|district|zone|unit"
+    r"|neighbou?r(s|id)?|nbr?s?|adj|adjacent|borders?"
+)
 
 
 def numbered(names: Sequence[str], place: str) -> tuple[Levels, Indices]:
@@ -48,6 +55,8 @@ def _read(grid: Grid, header: bool, needs_value: bool) -> tuple[Levels, Indices,
         lone = len(cells) < 2 or cells[1] in MISSING_TEXT  # which in a graph is a region with no neighbours
         if not 0 < len(cells) <= 3 or cells[0] in MISSING_TEXT or (needs_value and (lone or len(cells) < 3)):
             raise VarpriorError(grid.at(line), f"It does not read as {shape}.", "Correct the row, or remove it.")
+        if reads_as_remark(cells[0]):
+            raise VarpriorError(grid.at(line), f"'{cells[0]:.60}' reads as a remark.", "Remove the row.")
         ends += coder[cells[0]], coder[cells[0 if lone else 1]]
         values.append(_value(cells[2], grid, line) if len(cells) == 3 else 1.0)
     if len(coder) < 2:
@@ -87,16 +96,35 @@ def read_edges(grid: Grid) -> Graph:
 
 
 def _has_edge_header(grid: Grid) -> bool:
-    """A first row whose names occur nowhere else, and that either reads as a header or stands over numbers."""
-    first, rest = grid.head[0], grid.head[1:]
-    if not first[0] or (len(first) > 2 and not is_number(first[2])):
+    """A first row whose names occur nowhere else is a header, or else two regions that touch only each other."""
+    first = grid.head[0]
+    if grid.sheet.has_header or not first[0]:
         return True
-    if any(map(is_number, first)) or _mentions((cells for _, cells in grid.listed(True)[1]), set(first)):
+    labels = {cell for _, cells in grid.listed(True)[1] for cell in cells[:2]} - MISSING_TEXT
+    if not labels.isdisjoint(first[:2]):
         return False
-    words = "".join(first).lower()
-    names_a_role = any(word in words for word in ("from", "source", "node", "neighb", "region", "area", "id", "v1"))
-    return names_a_role or words in ("ij", "ab") or all(is_number(cell) for cells in rest for cell in cells)
+    if len(first) > 2:
+        return not is_number(first[2])
+    if any(map(is_number, first)):
+        return False
+    if all(map(is_number, labels)) or "".join(first).lower() in ("ij", "ab", "xy", "uv"):
+        return True
+    shapes = {_shape(label) for label in labels}
+    if len(first) < 2 or all(_shape(cell) in shapes for cell in first):  # R1 and R2, above R3 and R4
+        return False
+    used = {word for label in labels for word in _words(label)}
+    if all(any(map(_END_NAMES.fullmatch, _words(cell) - used)) for cell in first):
+        return True
+    raise VarpriorError(
+        grid.at(next(grid.rows())[0]),
+        f"'{first[0]}' and '{first[1]}' occur nowhere else, so they could be a header or two regions.",
+        "If they are a header, rename them from and to. If they are regions, put that header above them.",
+    )
 
 
-def _mentions(rows: Iterable[list[str]], names: set[str]) -> bool:
-    return any(not names.isdisjoint(cells) for cells in rows)
+def _shape(label: str) -> str:
+    return re.sub(r"[0-9]+", "0", label)
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))

@@ -6,6 +6,7 @@ import numpy as np
 
 from varprior.errors import AmbiguityError, VarpriorError
 from varprior.files.cells import MISSING_TEXT
+from varprior.files.footers import reads_as_remark
 from varprior.files.grids import Grid, is_number
 from varprior.files.sheets import Sheet
 from varprior.model.matching import loosely
@@ -30,10 +31,16 @@ _ROLES = {
     "dam": ("dam", "mother", "mum", "mom", "mat", "mid", "female", "parent1", "par1", "p1"),
     "sire": ("sire", "father", "dad", "pat", "pid", "male", "parent2", "par2", "p2"),
 }
+_NOT_A_PARENT = re.compile(
+    r"sex|gender|born|birth.*|.*year|yob|dob|.*date|age|gen|generation|cohort|[mp]g[sd](id)?|.*grand.*|dam.?sire"
+    r"|breed|herd|flock|fam|family|fid|group|weight"
+)
+_ID_FIRST = {'"id-first"': "The first three are the individual and its parents"}
 
 
 def from_sheet(sheet: Sheet, chosen: str | None) -> Pedigree:
     grid = Grid(sheet, _names_roles)
+    _restore_founders(grid)
     names, rows = grid.listed(_has_header(grid))
     columns = _columns(names, grid, chosen)
     listed: dict[str, tuple[str, str]] = {}
@@ -46,6 +53,9 @@ def from_sheet(sheet: Sheet, chosen: str | None) -> Pedigree:
         individual, dam, sire = (_tidy(cells[i]) if i < len(cells) else "" for i in columns)
         if individual in MISSING_TEXT:
             raise VarpriorError(grid.at(line), "It names no individual.", "Fill it in, or remove the row.")
+        if reads_as_remark(individual):
+            cause = f"It has {'one cell' if len(cells) == 1 else 'an id'} that reads as a remark: '{individual:.60}'."
+            raise VarpriorError(grid.at(line), cause, "Remove the row.")
         if len(cells) == 1:
             bare_line = line
         elif (dam and dam in _UNKNOWN) and (sire and sire in _UNKNOWN):
@@ -77,8 +87,36 @@ def _tidy(cell: str) -> str:
     return str(int(float(cell))) if re.fullmatch(r"[1-9]e\+[01][0-9]", cell) else cell
 
 
+def _restore_founders(grid: Grid) -> None:
+    """With no header above them, founders whose parents are blank look like titles."""
+    if not grid.titles or _names_roles(grid.head[0]):
+        return
+    rows = [cells for _, cells in grid.rows()]
+    parents = {_tidy(cell) for cells in rows for cell in cells[1:3] if cell}
+    certain = [i for i, cells in enumerate(grid.titles) if cells[0] in parents]
+    if not certain and _has_header(grid):
+        return
+    widths = [len(cells) for _, cells in grid.sheet.sample]
+    first = certain[0] if certain else len(grid.titles)
+    # One with no offspring is told from a title by being written like the other rows.
+    has_codes = any(len(cells) > 2 and all(cell and cell in _UNKNOWN for cell in cells[1:3]) for cells in rows)
+    ids = parents.union(cells[0] for cells in rows if cells)
+    spaces, are_numbers = max(each.count(" ") for each in ids), all(map(is_number, ids - _UNKNOWN))
+    narrowest = min(widths[first:])
+    while first and not has_codes and not are_numbers:
+        label = grid.titles[first - 1][0]
+        if not label or label.startswith(("#", "%")) or label.count(" ") > spaces or widths[first - 1] < narrowest:
+            break
+        first -= 1
+    grid.start_at(first)
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", name.lower())
+
+
 def _role(name: str) -> str | None:
-    word = re.sub(r"[^a-z0-9]", "", name.lower())
+    word = _plain(name)
     stems = (word, word.removesuffix("id"), word.removeprefix("id"))
     return next((role for stem in stems for role, words in _ROLES.items() if stem in words), None)
 
@@ -101,7 +139,7 @@ def _has_header(grid: Grid) -> bool:
 def _columns(names: list[str], grid: Grid, chosen: str | None) -> list[int]:
     """Of the individual and its parents. Which parent is which makes no difference to the relationships."""
     roles = list(map(_role, names))
-    width = len(names) or max(map(len, grid.head))
+    width = len(names) or max(len(cells) for _, cells in grid.rows())
     if chosen is None and roles.count("dam") == 1 == roles.count("sire"):
         parents = [roles.index("dam"), roles.index("sire")]
         others = [i for i in range(width) if i not in parents]
@@ -112,7 +150,26 @@ def _columns(names: list[str], grid: Grid, chosen: str | None) -> list[int]:
         raise VarpriorError(grid.place, "It has fewer than three columns.", "Give the columns id, dam and sire.")
     if width > 3 and chosen is None:
         cause = f"It has {width} columns, and no header that names id, dam and sire."
-        raise AmbiguityError(
-            grid.place, cause, "format", {'"id-first"': "The first three are the individual and its parents"}
-        )
+        raise AmbiguityError(grid.place, cause, "format", _ID_FIRST)
+    if names:
+        _check_parents(names[:3], grid, chosen)
     return [0, 1, 2]
+
+
+def _check_parents(names: list[str], grid: Grid, chosen: str | None) -> None:
+    """The second and third columns are about to be read as parents, which the header may contradict."""
+    for name in names[1:]:
+        if _NOT_A_PARENT.fullmatch(_plain(name)):
+            remedy = "Give the columns id, dam and sire. If one parent is never known, fill its column with 0."
+            raise VarpriorError(grid.place, f"Its column '{name}' does not hold a parent.", remedy)
+    if chosen is not None:
+        return
+    roles, rows = list(map(_role, names)), [cells for _, cells in grid.listed(True)[1] if cells]
+    ids = {_tidy(cells[0]) for cells in rows}
+    names_a_parent = "dam" in roles or "sire" in roles
+    # A name in another language passes if the column lists individuals.
+    for i in sorted((1, 2), key=lambda i: (roles[i] in ("dam", "sire"), -i)):
+        values = {_tidy(cells[i]) for cells in rows if i < len(cells)} - _UNKNOWN
+        if names_a_parent or roles[i] == "individual" or (values and ids.isdisjoint(values)):
+            cause = f"Its column '{names[i]}' would be read as a parent, but the header does not name dam and sire."
+            raise AmbiguityError(grid.place, cause, "format", _ID_FIRST)
