@@ -45,6 +45,13 @@ class Prior:
         self.joint = joint
         self.notices = (*notices, *joint.evidence.summary.notices)
 
+    def __getstate__(self) -> tuple[Spec, Evidence, tuple[str, ...]]:
+        return self.joint.spec, self.joint.evidence, self.notices
+
+    def __setstate__(self, state: tuple[Spec, Evidence, tuple[str, ...]]) -> None:
+        spec, evidence, self.notices = state
+        self.joint = JointPrior(spec, evidence)
+
     @property
     def components(self) -> tuple[str, ...]:
         return self.joint.spec.components
@@ -94,9 +101,9 @@ class Prior:
         spec = _assign(self.joint.spec, shares, totals, coefficients, correlations, notes)
         return Prior(JointPrior(spec, self.joint.evidence))
 
-    def logpdf(self, theta: ArrayLike) -> Any:
-        """The joint log density of log variances, whose last axis follows `components`."""
-        points = as_numbers(theta, "Argument of logpdf")
+    def logpdf(self, theta: ArrayLike | Mapping[str, ArrayLike]) -> Any:
+        """The joint log density of log variances: by name, or in an array whose last axis follows `components`."""
+        points = _in_order(theta, self.components, "Argument of logpdf")
         if points.shape[-1:] != (len(self.components),):
             remedy = f"Its last axis must hold the log variances of {listing(self.components)}."
             raise VarpriorError("Argument of logpdf", f"It has shape {points.shape}.", remedy)
@@ -138,7 +145,7 @@ class Prior:
         """The prior of one coefficient. The intercept's is for covariates at their means."""
         return self.joint.coefficient(name)
 
-    def sample(self, size: int, seed: int | None = None, scale: str = "variance") -> dict[str, Array]:
+    def sample(self, size: float, seed: int | None = None, scale: str = "variance") -> dict[str, Array]:
         """Exact draws by component, as variance, sd, precision, log_variance or share of the tree's total."""
         most = MAX_DRAWN_VALUES // len(self.joint.spec.forest.nodes)
         if not _is_whole(size) or not 1 <= size <= most:
@@ -148,7 +155,7 @@ class Prior:
         if scale not in SAMPLE_SCALES:
             raise VarpriorError("Scale", f"'{scale}' is not a scale.", suggest(str(scale), SAMPLE_SCALES))
         seed = int(np.random.default_rng().integers(2**63)) if seed is None else seed
-        draws = self.joint.draw(size, seed, relative=scale == "share")
+        draws = self.joint.draw(int(size), int(seed), relative=scale == "share")
         if scale == "log_variance":
             return {name: draws[name] for name in self.components}
         convert = VARIANCE_SCALES["variance" if scale == "share" else scale].from_line
@@ -265,4 +272,31 @@ def _by_name(values: object, argument: str) -> Mapping[str, Any]:
 
 
 def _is_whole(value: object) -> bool:
+    if isinstance(value, float | np.floating):
+        return float(value).is_integer()
     return isinstance(value, numbers.Integral) and not isinstance(value, bool)
+
+
+def _names_in(values: Any) -> list[Any] | None:
+    """Of a mapping, a frame, a series or a record array. The 0, 1, … that pandas supplies are not names."""
+    if isinstance(values, Mapping):
+        return list(values)
+    fields = getattr(getattr(values, "dtype", None), "names", None)
+    names = list(values.keys() if hasattr(values, "keys") else getattr(values, "columns", fields or ()))
+    return None if names == list(range(len(names))) else names
+
+
+def _in_order(values: Any, components: tuple[str, ...], place: str) -> Array:
+    names = _names_in(values)
+    if names is None:
+        return as_numbers(values, place)
+    remedy = f"Give the log variances of {listing(components)}, each once under its name."
+    if missing := [name for name in components if name not in names]:
+        raise VarpriorError(place, f"It lacks {listing(missing)}.", remedy)
+    if repeated := [name for name in components if names.count(name) > 1]:
+        raise VarpriorError(place, f"It has {listing(repeated)} more than once.", remedy)
+    columns = [as_numbers(values[name], f"{place}, {name}") for name in components]
+    if len(shapes := {column.shape for column in columns} - {()}) > 1:
+        cause = f"Its entries have different shapes: {listing(sorted(map(str, shapes)))}."
+        raise VarpriorError(place, cause, "Give each one number, or the same number of values.")
+    return np.stack(np.broadcast_arrays(*columns), axis=-1)

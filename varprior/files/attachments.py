@@ -38,6 +38,11 @@ class FileAttachments:
         self._paths = {name: source.path for name, source in self._sources.items()}
         self._remembered: dict[object, Any] = {}
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Keeps what was read, so that a copy needs no files, but not the factorisations made from it."""
+        read = {k: v for k, v in self._remembered.items() if isinstance(v, Graph | LabelledMatrix | Pedigree)}
+        return self.__dict__ | {"_remembered": read}
+
     def reopened(self, folders: Sequence[Path] = ()) -> "FileAttachments":
         """The same names, read afresh."""
         fresh = FileAttachments([*folders, *self._folders], self._objects)

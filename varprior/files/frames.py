@@ -29,6 +29,10 @@ class FrameTable(TextTable):
         if source is None:
             self.prefetch(self.names)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Once there are snapshots, the loader is spent."""
+        return self.__dict__ | ({"_load": None} if "_snapshots" in self.__dict__ else {})
+
     @functools.cached_property
     def _snapshots(self) -> list[tuple[str, NDArray[Any]]]:
         frame = self._load()
@@ -36,7 +40,7 @@ class FrameTable(TextTable):
         snapshots = []
         for name, values in columns:
             snapshots.append((str(name), _snapshot(str(name), values)))
-            if str(getattr(values, "dtype", "")).lower().startswith("categor"):
+            if str(getattr(values, "dtype", "")).lower().startswith(("categor", "enum")):
                 self._categorical.add(str(name))
         rows = max((len(values) for _, values in snapshots), default=0)
         for name, values in snapshots:

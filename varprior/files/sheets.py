@@ -119,6 +119,7 @@ class Spreadsheet(Sheet):
         from python_calamine import CalamineError, CalamineWorkbook
 
         self.place = place
+        self._arguments = content, place, name
         try:
             book = CalamineWorkbook.from_filelike(io.BytesIO(content))
             sheets = {each: book.get_sheet_by_name(each) for each in book.sheet_names}
@@ -127,6 +128,9 @@ class Spreadsheet(Sheet):
             raise VarpriorError(place, cause, "Save it again, without a password.") from None
         used = [each for each, sheet in sheets.items() if sheet.height]
         self._sheet = sheets[only_one(used, name, place, "sheet")]
+
+    def __reduce__(self) -> tuple[type["Spreadsheet"], tuple[bytes, str, str | None]]:
+        return Spreadsheet, self._arguments  # calamine's sheets cannot be pickled
 
     def records(self) -> Iterator[Record]:
         return ((line, list(map(as_text, row))) for line, row in enumerate(self._sheet.iter_rows(), 1))

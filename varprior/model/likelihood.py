@@ -1,5 +1,6 @@
 """Likelihoods, and the model that one makes together with a formula."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from varprior.errors import VarpriorError, suggest
@@ -13,6 +14,9 @@ class Likelihood:
     title: str
     link: str
     aliases: tuple[str, ...] = ()
+
+    def __reduce__(self) -> tuple[Callable[[object], "Likelihood"], tuple[str]]:
+        return _find_likelihood, (self.name,)  # compared by identity, so a copy must be the same object
 
 
 GAUSSIAN = Likelihood("gaussian", "Measurements", "identity", ("normal",))

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from varprior.errors import VarpriorError
 from varprior.model.columns import Columns
@@ -68,6 +68,15 @@ class Evidence:
         self._overlaps: dict[Sides, Overlap] = {}
         self._reading, self._caching = threading.Lock(), threading.Lock()
         self.summary = summary or self.design().summary
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The spectra go along. The design and the factorisations are made again if they are needed."""
+        with self._caching:
+            computed = dict(self._computed)
+        return {"model": self._model, "inputs": self.inputs, "summary": self.summary, "saved": self._saved | computed}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Evidence.__init__(self, **state)
 
     def attached(self) -> dict[str, Source]:
         models = (component.model for component in self._model.formula.components)
