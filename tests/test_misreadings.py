@@ -1,0 +1,220 @@
+"""Inputs that could be read in a plausible but wrong way: each gives the right value, or a refusal."""
+
+import copy
+import pickle
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import varprior as vp
+from tests import dense
+from tests.conftest import DATA
+from tests.test_structures import component, covariance
+from tests.test_tables import CLEAN, ROWS, build, fingerprint, levels, workbook
+
+pytestmark = pytest.mark.filterwarnings("ignore::varprior.VarpriorWarning")
+
+FRAME = pd.DataFrame({"Reaction": np.arange(24.0) ** 2, "g": np.repeat(list("abcd"), 6), "x": [2, 4, 8] * 8})
+FACTORS = FRAME.astype({"x": "category"})
+
+
+@pytest.mark.parametrize(
+    "terms",
+    [
+        "(0 + x|g)",
+        "(x||g)",
+        "(0 + log(x)|g)",
+        "as.numeric(x) + (1|g)",
+        "poly(x, 2) + (1|g)",
+        "offset(x) + (1|g)",
+        "mc(x, model = 'rw2')",
+    ],
+)
+def test_categories_with_numeric_labels_are_not_numbers(terms):
+    with pytest.raises(vp.VarpriorError, match="holds categories"):
+        vp.make_prior(f"Reaction ~ {terms}", FACTORS)
+
+
+def test_categories_are_groups_contrasts_and_responses():
+    assert {"x[4]", "x[8]"} < vp.make_prior("Reaction ~ x + (1|g)", FACTORS).coefficients.keys()
+    assert levels(vp.make_prior("Reaction ~ (1|x)", FACTORS), "x") == 3
+    assert vp.make_prior("x ~ (1|g)", FACTORS).totals == vp.make_prior("x ~ (1|g)", FRAME).totals
+
+
+def test_a_factor_from_r_is_not_a_slope(shared):
+    with pytest.raises(vp.VarpriorError, match="studage holds categories"):
+        vp.make_prior("y ~ (0 + studage|d)", shared / "insteval.rda")
+
+
+def test_logpdf_matches_by_name(prior):
+    draws = prior.sample(3.0, seed=1, scale="log_variance")
+    points = np.column_stack([draws[name] for name in prior.components])
+    frame = pd.DataFrame(draws).iloc[:, ::-1].assign(chain="first")
+    for theta in (draws, frame, frame.to_records(), pd.DataFrame(points)):
+        assert np.array_equal(prior.logpdf(theta), prior.logpdf(points))
+    assert prior.logpdf(frame.iloc[1]) == prior.logpdf(points[1])
+    assert prior.logpdf({"eps": 3, "b": [2, 0], "a": 1})[0] == pytest.approx(prior.logpdf([1, 2, 3]))
+    for theta, words in (
+        (frame.rename(columns={"b": "B"}), "lacks b"),
+        (frame[["a", "a", "b", "eps"]], "a more than once"),
+        (draws | {"a": [1, 2]}, "different shapes"),
+    ):
+        with pytest.raises(vp.VarpriorError, match=words):
+            prior.logpdf(theta)
+
+
+def test_a_number_of_draws_may_be_a_whole_float(prior):
+    assert np.array_equal(prior.sample(1e2, seed=1)["a"], prior.sample(100, seed=1)["a"])
+    for size in (2.5, np.inf, np.nan):
+        with pytest.raises(vp.VarpriorError, match="Number of draws"):
+            prior.sample(size)
+
+
+FAMILY = "1,0,0\n2,0,0\n3,1,0\n4,1,2\n5,3,2\n"
+
+
+@pytest.mark.parametrize(
+    ("header", "name"),
+    [
+        ("id,sex,dam", "sex"),
+        ("id,sire,born", "born"),
+        ("id,sire,mgs", "mgs"),
+        ("id,sire,pen", "pen"),
+        ("Tier,Sex,Vater", "Sex"),
+        ("sire,id,pen", "pen"),
+        ("id,sire,father", "father"),
+    ],
+)
+def test_a_column_that_is_not_a_parent_is_named(header, name, here):
+    here("p.csv", f"{header}\n{FAMILY}")
+    with pytest.raises(vp.VarpriorError, match=f"column '{name}'"):
+        component("pedigree = 'p.csv'", [3, 4, 5])
+
+
+def test_parents_may_have_unfamiliar_names(here):
+    def read(header, more=""):
+        here("p.csv", f"{header}\n{FAMILY}")
+        return covariance(component(f"pedigree = 'p.csv'{more}", [3, 4, 5]))
+
+    assert read("Tier,Mutter,Vater") == pytest.approx(read("id,dam,sire"))
+    assert read("id,mare,sire", ", format = 'id-first'") == pytest.approx(read("id,dam,sire"))
+
+
+@pytest.mark.parametrize("founders", [3, 150, 250])
+@pytest.mark.parametrize("title", [[], [["The herd book", "", ""]]])
+@pytest.mark.parametrize("prefix", ["A", ""])
+def test_leading_founders_with_blank_parents_are_read(founders, title, prefix, here):
+    ids = [f"{prefix}{i + 1}" for i in range(founders + 2)]
+    rows = [*title, *([each, "", ""] for each in ids[:-2]), [ids[-2], *ids[1:3]], [ids[-1], ids[-2], ids[1]]]
+    here("p.csv", "".join(",".join(row) + "\n" for row in rows))
+    workbook("p.xlsx", Sheet=rows)
+    parents = np.array([[-1, -1]] * founders + [[1, 2], [founders, 1]])
+    for name in ("p.csv", "p.xlsx"):
+        prior = component(f"pedigree = '{name}'", ids)
+        assert levels(prior, "g") == len(ids)
+        assert np.allclose(covariance(prior), dense.scaled(dense.relationship(parents)))
+
+
+GROUP_FIRST = "".join(f"{a},{b},{y}\n" for y, a, b, _ in ROWS)
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        "\nSource: lab book\n",
+        ",,\nChecked,,\nby the lab,,\n",
+        "Confidential\n",
+        "Source: Smith, Jones, 2020\n",
+        "All weights in kg,,\n",
+    ],
+)
+def test_remarks_below_a_table_are_skipped(footer, here, trial):
+    prior = build(here("data.csv", GROUP_FIRST + footer))
+    assert fingerprint(prior).expected == fingerprint(build(trial))
+    assert levels(prior, "a") == levels(build(trial), "a")
+    assert "Skipped a footer" in prior.notices[0]
+
+
+@pytest.mark.parametrize("footer", ["537.4,Total,b1,c1\n", "5,Mean,,\n9,SD,,\n", "5,a1,Grand total,\n\nSource: us\n"])
+def test_a_row_of_totals_is_refused(footer, here):
+    with pytest.raises(vp.VarpriorError, match=r"line 152: .* a summary of the rows above"):
+        build(here("data.csv", CLEAN + footer))
+
+
+@pytest.mark.parametrize("last", ["Total,4\n", "new,\n", "\nPart,\n", "New site,\n", "\nnew,\nnew,\n"])
+def test_last_rows_that_are_observations_stay(last, here):
+    prior = vp.make_prior("y ~ (1|g)", here("data.csv", "g,y\nTotal,1\nPart,2\nPart,3\n" + last))
+    assert (prior.summary()["rows"], prior.notices) == (3 + len(last.strip().splitlines()), ())
+
+
+@pytest.mark.parametrize("response", ["Reactoin", "log(reacton)", "React"])
+def test_a_misspelt_response_is_refused(response):
+    with pytest.raises(vp.VarpriorError, match="Did you mean 'Reaction'"):
+        vp.make_prior(f"{response} ~ (1|g)", FRAME)
+
+
+@pytest.mark.parametrize("formula", ["y ~ (1|g)", "score ~ (1|g)", "Reaction2 ~ Reaction + (1|g)"])
+def test_an_absent_response_is_not_a_misspelling(formula):
+    assert vp.make_prior(formula, FRAME).totals["total"] == vp.PC(3, 0.05)
+
+
+COUNTIES, EDGES = ["Kent", "Essex", "Devon", "York"], "Kent,Essex\nEssex,Devon\nDevon,York\n"
+
+
+@pytest.mark.parametrize("header", ["NAME_left,NAME_right", "origin,destination", "src,nbr", "region1,region2"])
+def test_the_header_of_an_edge_list_is_not_two_regions(header, here):
+    here("e.csv", f"{header}\n{EDGES}")
+    assert levels(component("graph = 'e.csv'", COUNTIES), "g") == 4
+
+
+@pytest.mark.parametrize("first", ["kommune,nabo", "Bridgend,Midlothian"])
+def test_a_first_row_that_could_be_a_header_or_an_edge_is_refused(first, here):
+    here("e.csv", f"{first}\n{EDGES}")
+    with pytest.raises(vp.VarpriorError, match=r"line 1: .* a header or two regions"):
+        component("graph = 'e.csv'", COUNTIES)
+    here("e.csv", f"from,to\n{first}\n{EDGES}")
+    assert levels(component("graph = 'e.csv'", COUNTIES), "g") == 6
+
+
+@pytest.mark.parametrize(("kind", "text"), [("graph", EDGES), ("pedigree", "Kent,,\nEssex,,\nYork,Kent,Essex\n")])
+def test_a_remark_below_a_list_is_not_a_level(kind, text, here):
+    here("list.csv", text + "\nSource: atlas\n")
+    with pytest.raises(vp.VarpriorError, match=r"line 5: .* reads as a remark"):
+        component(f"{kind} = 'list.csv'", ["Kent", "York"])
+
+
+def test_a_nested_factor_counts_within_its_parent():
+    nested = vp.Balanced({"id": 20, "t": 5}, {"t": "id"}, replicates=2)
+    slope = vp.make_prior("y ~ (0 + t|id)", nested)
+    assert slope.sd("t|id").median() / slope.sd_per_unit("t|id").median() == pytest.approx(11**0.5, rel=1e-3)
+    assert levels(vp.make_prior("y ~ mc(t, model = 'rw1')", nested), "t") == 5
+    assert levels(vp.make_prior("y ~ (1|t)", nested), "t") == 100
+
+
+@pytest.mark.parametrize("kind", ["text", "frame", "spreadsheet", "R", "design", "saved"])
+def test_a_prior_can_be_pickled_and_copied(kind, trial, tmp_path):
+    data = {
+        "frame": pd.read_csv(trial),
+        "spreadsheet": workbook(tmp_path / "trial.xlsx", Plots=ROWS),
+        "R": shutil.copy(DATA / "trial.rds", tmp_path),
+        "design": vp.Balanced({"a": 4, "b": 5}),
+    }
+    prior = build(data.get(kind, trial))
+    if kind == "saved":
+        prior.save(tmp_path / "prior.json")
+        prior = vp.load(tmp_path / "prior.json")
+    change = {"shares": {"s1": vp.PCM(0.3, 0.8)}}
+    for twin in (pickle.loads(pickle.dumps(prior)), copy.deepcopy(prior)):
+        assert str(twin) == str(prior)
+        assert twin.update(**change).logpdf([0, 1, 2]) == prior.update(**change).logpdf([0, 1, 2])
+
+
+def test_a_pickled_prior_carries_its_graph(here):
+    prior = vp.make_prior(f"~ mc(g, graph = '{here('e.csv', EDGES)}')", {"g": COUNTIES * 2})
+    change = {"shares": {"total": vp.PC0(0.3)}}
+    content, expected = pickle.dumps(prior), prior.update(**change).logpdf([0, 1])
+    Path("e.csv").unlink()
+    assert pickle.loads(content).update(**change).logpdf([0, 1]) == expected
