@@ -46,6 +46,8 @@ def test_a_rho_per_month_is_refused_with_the_rho_per_day():
 
 
 def test_times_are_written_as_they_were_given():
+    facts = vp.make_prior("~ mc(t, model = 'rw1')", MONTHS, "poisson").summary()["nodes"]["t"]["facts"]
+    assert facts[0] == "10 points from 2020-01-01 to 2020-10-01, 29 to 31 days apart."
     assert [time_text(18262, True), time_text(18262.5, True)] == ["2020-01-01", "2020-01-01 12:00:00"]
     assert time_text(20200325.0, False) == "20200325"
 

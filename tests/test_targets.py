@@ -25,7 +25,7 @@ P = np.array([0.1, 0.3, 0.5, 0.7, 0.9])
 
 
 def in_stan(prior, prior_only=False, **settings):
-    settings = {"iter_sampling": export.DRAWS, "adapt_delta": export.ADAPT_DELTA, "seed": 1, "sig_figs": 10} | settings
+    settings = {"iter_sampling": 2000, "adapt_delta": export.ADAPT_DELTA, "seed": 1, "sig_figs": 10} | settings
     data = prior.model_data() | {"prior_only": int(prior_only)}
     return cmdstan.compiled(prior.export("stan-model")).sample(data, show_progress=False, **settings)
 
@@ -180,7 +180,8 @@ def test_disease_maps_sample_cleanly(shared, monkeypatch, name):
         {node: getattr(vp, kind)(*values) for node, (kind, *values) in case[key].items()}
         for key in ("shares", "totals")
     )
-    fit = in_stan(vp.make_prior(case["formula"], case["data"], case["family"], case["tree"], shares, totals))
+    prior = vp.make_prior(case["formula"], case["data"], case["family"], case["tree"], shares, totals)
+    fit = in_stan(prior, iter_sampling=export.DRAWS)
     rhat = fit.summary()["R_hat"].max()
     print(name, "divergences", fit.divergences.sum(), "R-hat", rhat)
     assert fit.divergences.sum() < 0.001 * 4 * export.DRAWS

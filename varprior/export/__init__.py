@@ -15,8 +15,8 @@ from varprior.prior.joint import JointPrior
 if TYPE_CHECKING:
     from varprior.export.complete import CompleteModel
 
-# The sampler's settings in the exported scripts.
-DRAWS, ADAPT_DELTA = 2000, 0.95
+# The sampler's settings in the exported scripts. A share that may or may not be 1 in the posterior mixes slowly.
+DRAWS, ADAPT_DELTA = 5000, 0.95
 
 
 @dataclass(frozen=True)

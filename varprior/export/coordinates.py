@@ -9,21 +9,27 @@ from scipy import special
 from varprior.families.laws import Affine, Law, LogGamma, LogitBeta
 
 _MATCHED_SCORE = 2.5
+_KNEE = 0.75
 # From here on a half-t is as good as half-normal, and needs the same care.
 _LIGHT_TAILED_DF = 10
 
 
 @dataclass(frozen=True)
 class Stretch:
-    """z = centre + slope·u ± tail·u⁴, with a slope and a tail for u < 0 and for u > 0.
+    """z = centre + slope·u ± tail·max(|u| − knee, 0)⁴, with a slope, a tail and a knee for each sign of u.
 
     A PC share's log density can fall as slowly as −√z, which the fourth power turns into −u². The
-    slopes cancel the jump that PCM has at its median. So u is close to standard normal.
+    slopes cancel the jump that PCM has at its median. So u is close to standard normal. A knee delays a steep
+    tail, which would squeeze the moderate shares, where the likelihood changes, into less than a sampler's step.
     """
 
     centre: float
     slopes: tuple[float, float]
     tails: tuple[float, float]
+
+    @property
+    def knees(self) -> tuple[float, ...]:
+        return tuple(_KNEE * (tail > slope) for slope, tail in zip(self.slopes, self.tails, strict=True))
 
 
 def share_stretch(law: Law) -> Stretch:

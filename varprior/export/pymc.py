@@ -138,6 +138,7 @@ class _Body:
                 )
             self._lines.append(
                 f'z = pc_share("{name}", {stretch.centre!r}, {_list(stretch.slopes)}, {_list(stretch.tails)}, '
+                f"{_list(stretch.knees)}, "
                 f"lambda z: {density})"
             )
             factors = [f"pt.exp(-pt.softplus({'' if sign else '-'}z) / 2)" for sign in terms.signs]

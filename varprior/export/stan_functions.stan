@@ -1,10 +1,12 @@
 // Maps a value u that is roughly standard normal to the logit of a share, which can have a very
 // long tail. Each pair of constants is for u below and above 0.
-real share_stretch(real u, vector slope, vector far) {
-  return u < 0 ? slope[1] * u - far[1] * u^4 : slope[2] * u + far[2] * u^4;
+real share_stretch(real u, vector slope, vector far, vector knee) {
+  return u < 0 ? slope[1] * u - far[1] * fdim(-u, knee[1])^4
+               : slope[2] * u + far[2] * fdim(u, knee[2])^4;
 }
-real share_stretch_log_slope(real u, vector slope, vector far) {
-  return log(u < 0 ? slope[1] - 4 * far[1] * u^3 : slope[2] + 4 * far[2] * u^3);
+real share_stretch_log_slope(real u, vector slope, vector far, vector knee) {
+  int side = u < 0 ? 1 : 2;
+  return log(slope[side] + 4 * far[side] * fdim(abs(u), knee[side])^3);
 }
 
 // PC prior on z = logit(w): exponential on the distance d of the share w from its base. logit_t

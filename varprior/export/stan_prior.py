@@ -130,7 +130,7 @@ class PriorWriter:
         raw, z, logits, counts = (
             self._named(stem, split.name) for stem in ("raw_share", "logit_share", "pc_logit_t", "pc_count")
         )
-        constants = f"{raw}, {vector(stretch.slopes)}, {vector(stretch.tails)}"
+        constants = f"{raw}, {vector(stretch.slopes)}, {vector(stretch.tails)}, {vector(stretch.knees)}"
         program.add("parameters", f"real {raw};")
         program.add(
             "transformed parameters",

@@ -35,6 +35,9 @@ class Component:
     terms: tuple[Term, ...] = ()  # of a linear component, which has no `columns`
 
     def description(self) -> str:
+        if self.block:
+            kind = f"slopes on {term_name(self.slope)}" if self.slope else "effects"
+            return f"{kind}, correlated within each level of {term_name(self.columns)}"
         return f"independent slopes on {term_name(self.slope)}" if self.slope else self.model.description()
 
 

@@ -16,6 +16,7 @@ from varprior.model.expression import FormulaFault
 from varprior.model.fixed import MAX_CELLS, FixedColumn, FixedDesign
 from varprior.model.formula import RESIDUAL
 from varprior.model.latent import IID, RW2, Built, Effect, FileModel, OptionFault, TimeModel
+from varprior.model.latent.over_time import holds_dates, time_text
 from varprior.model.likelihood import Model
 from varprior.model.rows import Rows
 from varprior.model.sources import Attachments
@@ -196,12 +197,14 @@ class _Builder:
             raise OptionFault(
                 f"{column} has two values that all but coincide: {close[0]!r} and {close[1]!r}.", "Round the values."
             )
+        are_dates = holds_dates(self._columns.factor(column))
+        first, last = (time_text(time, are_dates) for time in times[[0, -1]].tolist())
         spacing = (
             "evenly spaced"
             if np.ptp(gaps) < 1e-9 * gaps.min()
-            else f"{number(gaps.min())} to {number(gaps.max())} apart"
+            else f"{number(gaps.min())} to {number(gaps.max())}{' days' * are_dates} apart"
         )
-        facts = [f"{count(len(times), 'point')} from {times[0]:.7g} to {times[-1]:.7g}, {spacing}."]
+        facts = [f"{count(len(times), 'point')} from {first} to {last}, {spacing}."]
         if isinstance(model, RW2) and not model.lin_constr:
             facts.append(f"The linear trend in {column} is a fixed effect.")
         self._times[component.name] = times

@@ -6,7 +6,7 @@ import numpy as np
 
 from varprior.errors import VarpriorError
 from varprior.families import Beta, Dirichlet, Flat, Parameter, StudentT
-from varprior.model.edits import Edit, change_model
+from varprior.model.edits import Edit, change_model, total_of
 from varprior.model.formula import RESIDUAL
 from varprior.model.likelihood import BINOMIAL, GAUSSIAN, make_model
 from varprior.model.roles import with_terms_in_tree
@@ -61,5 +61,5 @@ def r2d2(spec: Spec, mean: float, precision: float, concentration: float) -> Edi
     share = Beta(*(float(f"{part * precision:.12g}") for part in (mean, 1 - mean)))
     root = Node(outer, (explained, leaves[RESIDUAL]), split=share, total=total, note=note)
     lost = [f"{split.split} on the shares of {split.name}" for split in spec.forest.splits if split.split]
-    lost += [f"{each.total} on the total of {each.name}" for each in spec.forest.roots if each.total and not total]
+    lost += [f"{each.total} on {total_of(each)}" for each in spec.forest.roots if each.total and not total]
     return Edit(replace(edit.spec, forest=Forest((root,))), outer, tuple(lost))
