@@ -184,6 +184,17 @@ def test_names_and_notes_stay_text_in_python_and_in_the_report():
     assert not re.search(r"(?<!\\)[%$_#&]", latex)
 
 
+def test_the_methods_call_scaled_only_what_is():
+    data = {"t": np.arange(30) % 10, "s": np.arange(30) % 7}
+    page = vp.make_prior(
+        "y ~ mc(t, model = 'rw1') + mc(s, model = 'rw1', scale.model = FALSE)", data, "poisson"
+    ).report()
+    assert "We used a Poisson model" in page
+    assert "t consists of a random walk that sums to zero, scaled to" in page
+    assert "s consists of a random walk that sums to zero. " in page
+    assert page.count("<img") == 3
+
+
 def test_exporting_over_any_existing_file_asks_first(here, tmp_path, capsys):
     here("m-data.json", "mine")
     with pytest.raises(vp.VarpriorError, match=r"m-data\.json: It already exists"):

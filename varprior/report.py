@@ -32,15 +32,18 @@ _LATEX = {
     "|": r"\textbar{}",
     "√": r"$\surd$",
 }
+_FAMILIES = {"gaussian": "Gaussian", "binomial": "binomial", "poisson": "Poisson", "negbinomial": "negative binomial"}
 _PLOTS = {"tree": "Tree", SHARES: "Shares of each split", TOTALS: "Shares of the total", "sd": "Standard deviations"}
 
 
 def render(joint: JointPrior, notices: Sequence[str]) -> str:
     spec, text = joint.spec, methods(joint)
+    is_nested = any(spec.forest.parent(split.name) for split in spec.forest.splits)
+    kinds = (SHARES, TOTALS, "sd") if is_nested else (SHARES, "sd")  # else the first two would be the same
     body = [
         "<h1>Prior specification</h1>",
         _element("pre", spec.model.formula.text),
-        _element("p", f"A {spec.model.likelihood.name} model, with {describe.rows_label(joint)}."),
+        _element("p", f"A {_FAMILIES[spec.model.likelihood.name]} model, with {describe.rows_label(joint)}."),
         *(_element("p", notice) for notice in notices),
         _figure(joint, "tree"),
         "<h2>Priors</h2>",
@@ -49,7 +52,7 @@ def render(joint: JointPrior, notices: Sequence[str]) -> str:
         *_section("Components", [(n.name, " ".join(f)) for n in spec.forest.walk() if (f := describe.facts(joint, n))]),
         "<h2>What they imply: medians, with 90% intervals</h2>",
         _table((rows := describe.implied_cells(joint))[0], rows[1:]),
-        *(_figure(joint, kind) for kind in (SHARES, TOTALS, "sd") if quantities(joint, kind)),
+        *(_figure(joint, kind) for kind in kinds if quantities(joint, kind)),
         "<h2>Methods</h2>",
         _element("p", text),
         "<h2>The same in LaTeX</h2>",
@@ -63,9 +66,9 @@ def render(joint: JointPrior, notices: Sequence[str]) -> str:
 
 
 def methods(joint: JointPrior) -> str:
-    spec = joint.spec
+    spec, likelihood = joint.spec, joint.spec.model.likelihood
     sentences = [
-        f"We used a {spec.model.likelihood.name} model with the {spec.model.likelihood.link} link and the variance "
+        f"We used a {_FAMILIES[likelihood.name]} model with the {likelihood.link} link and the variance "
         f"components {listing(spec.components, len(spec.components))}. Their joint prior is a hierarchical "
         f"decomposition (Fuglstad, Hem, Knight, Rue and Riebler, 2020), "
         f"built with varprior {metadata.version('varprior')}."
@@ -81,8 +84,11 @@ def methods(joint: JointPrior) -> str:
             sentences.append(node.split_prior.statement(node.child_names))
     if any(isinstance(split.split, PCShare) for split in spec.forest.splits):
         sentences.append("The shrinkage priors on shares are penalised-complexity priors, computed from the design.")
-    if joint.evidence.summary.multipliers:
-        sentences.append("Structured components are scaled so that the geometric mean of their variances is 1.")
+    for component in spec.model.formula.components:
+        scaled = ", scaled to a geometric mean variance of 1" * (component.name in joint.evidence.summary.multipliers)
+        sentences.append(
+            f"Component {spec.forest.leaves[component.name].name} consists of {component.description()}{scaled}."
+        )
     if joint.evidence.summary.slope_units:
         sentences.append("The covariate of each random slope is divided by its root mean square.")
     sentences += [meaning for _, _, meaning in _other_priors(joint)]
