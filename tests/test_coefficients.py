@@ -60,6 +60,15 @@ def test_terms_expand_as_in_r(right, names):
     assert list(model(right).coefficients) == names
 
 
+@pytest.mark.parametrize("levels", [["placebo", "low", "high"], [3, 1, 2], [2.5, 1.0, 2.0], [True, False]])
+def test_a_declared_first_level_is_the_reference(levels):
+    arm = pd.Categorical(levels * 8, categories=levels)
+    prior = vp.make_prior(
+        "y ~ arm + (1|g)", pd.DataFrame({"arm": arm, "g": np.arange(len(arm)) % 4, "y": 1.0 * arm.codes})
+    )
+    assert np.array_equal(prior.model_data()["X"], np.eye(len(levels))[arm.codes, 1:])
+
+
 def test_columns_hold_the_right_values():
     columns = np.array(model("x:f + poly(z, 2)").model_data()["X"]).T
     assert columns[1] == pytest.approx(DATA.x * (DATA.f == "b"))

@@ -25,7 +25,7 @@ class FrameTable(TextTable):
         self.source = source
         self._load = load
         self._factors: dict[str, Factor] = {}
-        self._categorical: set[str] = set()
+        self._categorical: dict[str, list[str]] = {}
         if source is None:
             self.prefetch(self.names)
 
@@ -40,8 +40,10 @@ class FrameTable(TextTable):
         snapshots = []
         for name, values in columns:
             snapshots.append((str(name), _snapshot(str(name), values)))
-            if str(getattr(values, "dtype", "")).lower().startswith(("categor", "enum")):
-                self._categorical.add(str(name))
+            kind = str(getattr(values, "dtype", "")).lower()
+            if kind.startswith(("categor", "enum")):
+                declared = () if kind.startswith("categorical") else values.dtype.categories  # polars' has no order
+                self._categorical[str(name)] = [as_text(label).strip() for label in declared]
         rows = max((len(values) for _, values in snapshots), default=0)
         for name, values in snapshots:
             if len(values) != rows:
@@ -63,6 +65,9 @@ class FrameTable(TextTable):
 
     def is_categorical(self, name: str) -> bool:
         return name in self._columns and name in self._categorical
+
+    def declared_levels(self, name: str) -> Sequence[str]:
+        return self._categorical[name] if self.is_categorical(name) else ()
 
     def preview(self, rows: int, columns: int) -> list[list[str]]:
         shown = (map(as_text, values[:rows].tolist()) for _, values in self._snapshots[:columns])

@@ -96,7 +96,9 @@ class FixedDesign:
     def _categories(self, column: Expr) -> _Categories:
         factor = self._columns.factor(column).subset(self._keep)
         labels = factor.texts()
-        order = natural_order(labels)
+        declared = self._columns.table.declared_levels(self._columns.resolve(column))
+        places = {label: place for place, label in enumerate(declared)}
+        order = sorted(natural_order(labels), key=lambda i: places.get(labels[i], len(places)))
         return _Categories([labels[i] for i in order], np.argsort(order)[factor.codes])
 
 

@@ -107,6 +107,10 @@ class Table(ABC):
         """Whether the column is declared to hold categories, even if they look like numbers."""
         return False
 
+    def declared_levels(self, name: str) -> Sequence[str]:
+        """The labels of a column of categories, in the order that the data give them, if they give one."""
+        return ()
+
     def missing(self, name: str) -> Mask:
         return self.factor(name).codes == MISSING
 
