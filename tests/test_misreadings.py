@@ -3,9 +3,11 @@
 import copy
 import pickle
 import shutil
+import zipfile
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -218,3 +220,33 @@ def test_a_pickled_prior_carries_its_graph(here):
     content, expected = pickle.dumps(prior), prior.update(**change).logpdf([0, 1])
     Path("e.csv").unlink()
     assert pickle.loads(content).update(**change).logpdf([0, 1]) == expected
+
+
+@pytest.mark.parametrize(("top", "left"), [(1, 1), (3, 2)])
+def test_a_label_merged_down_a_column_counts_in_each_row(tmp_path, top, left):
+    book = openpyxl.Workbook()
+    rows = [("g", "y"), *((None if i % 4 else "abc"[i // 4], i) for i in range(12))]
+    for row, values in enumerate(rows, top):
+        for column, value in enumerate(values, left):
+            book.active.cell(row, column, value)
+    for first in range(top + 1, top + 13, 4):
+        book.active.merge_cells(start_row=first, end_row=first + 3, start_column=left, end_column=left)
+    book.save(tmp_path / "merged.xlsx")
+    data = vp.make_prior("y ~ (1|g)", tmp_path / "merged.xlsx").model_data()
+    assert data["level_g"] == [1] * 4 + [2] * 4 + [3] * 4
+
+
+@pytest.mark.parametrize("pattern", ["2020-03-1{}T10:00:00Z", "2020-0{}", "0{}.04.2020"])
+def test_dates_in_another_form_are_told_the_form_that_is_read(pattern):
+    with pytest.raises(vp.VarpriorError, match="as 2020-03-25"):
+        vp.make_prior("y ~ mc(t, model = 'rw1')", {"t": [pattern.format(i) for i in range(1, 7)] * 2})
+
+
+def test_an_open_document_spreadsheet_is_read(tmp_path):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    rows = "".join(f"<table:table-row>{cell.format(label)}</table:table-row>" for label in "gaabbcc")
+    with zipfile.ZipFile(tmp_path / "rows.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="Sheet1">{rows}</table:table>')
+    assert vp.make_prior("y ~ (1|g)", tmp_path / "rows.ods").model_data()["level_g"] == [1, 1, 2, 2, 3, 3]

@@ -116,13 +116,16 @@ class Spreadsheet(Sheet):
     line_word = "row"
 
     def __init__(self, content: bytes, place: str, name: str | None) -> None:
-        from python_calamine import CalamineError, CalamineWorkbook
+        from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported
 
         self.place = place
         self._arguments = content, place, name
         try:
             book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-            sheets = {each: book.get_sheet_by_name(each) for each in book.sheet_names}
+            try:
+                sheets = {each: book.get_sheet_by_name(each, load_merged_cells=True) for each in book.sheet_names}
+            except MergedCellsNotSupported:  # ODS
+                sheets = {each: book.get_sheet_by_name(each, load_merged_cells=False) for each in book.sheet_names}
         except (CalamineError, OSError, ValueError) as problem:
             cause = f"It cannot be read as a spreadsheet ({problem})."
             raise VarpriorError(place, cause, "Save it again, without a password.") from None
@@ -133,7 +136,21 @@ class Spreadsheet(Sheet):
         return Spreadsheet, self._arguments  # calamine's sheets cannot be pickled
 
     def records(self) -> Iterator[Record]:
-        return ((line, list(map(as_text, row))) for line, row in enumerate(self._sheet.iter_rows(), 1))
+        """A cell that is merged down a column, as a group's label often is, counts in each of its rows."""
+        first_column = (self._sheet.start or (0, 0))[1]
+        merges: dict[int, list[tuple[int, int]]] = {}
+        for (top, left), (bottom, right) in self._sheet.merged_cell_ranges or ():
+            if left == right:
+                merges.setdefault(top, []).append((left - first_column, bottom))
+        running: dict[int, tuple[str, int]] = {}
+        for index, row in enumerate(self._sheet.iter_rows()):
+            cells = list(map(as_text, row))
+            running = {column: merged for column, merged in running.items() if merged[1] >= index}
+            running |= {c: (cells[c], bottom) for c, bottom in merges.get(index, ()) if 0 <= c < len(cells)}
+            if any(cells):
+                for column, (text, _) in running.items():
+                    cells[column] = text
+            yield index + 1, cells
 
 
 def only_one(names: list[str], wanted: str | None, place: str, noun: str) -> str:

@@ -1,6 +1,7 @@
 """Tables whose cells are text, and the reading of numbers from them."""
 
 import contextlib
+import re
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from varprior.model.table import Factor, Table
 from varprior.numeric import Array
 
 DECIMAL_CHOICES = {'","': "A comma is the decimal mark", '"."': "A point is the decimal mark"}
+
+_LIKE_A_DATE = re.compile(r"\d{4}[-/]\d\d|\d\d?[-./]\d\d?[-./]\d\d")
 
 
 class TextTable(Table):
@@ -35,7 +38,10 @@ class TextTable(Table):
                 return values
             culprit = max(failure or 0 for failure in failures.values())
             cause = f"'{cells[culprit]:.60}' is not a number."
-            error = NotNumberError(self._cell(name, factor, culprit), cause, "Correct it, or leave it empty.")
+            remedy = "Correct it, or leave it empty."
+            if _LIKE_A_DATE.match(cells[culprit]):
+                remedy = "Write every date in the column as 2020-03-25 or 2020-03-25 10:00, with no time zone."
+            error = NotNumberError(self._cell(name, factor, culprit), cause, remedy)
             error.is_all_text = not any(map(decimal_marks, cells))
             raise error
         if len(readings) == 1 or not (differ := readings["."] != readings[","]).any():
