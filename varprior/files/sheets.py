@@ -122,9 +122,11 @@ class Spreadsheet(Sheet):
         self._arguments = content, place, name
         try:
             book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+            self._has_merges = True
             try:
                 sheets = {each: book.get_sheet_by_name(each, load_merged_cells=True) for each in book.sheet_names}
             except MergedCellsNotSupported:  # ODS
+                self._has_merges = False
                 sheets = {each: book.get_sheet_by_name(each, load_merged_cells=False) for each in book.sheet_names}
         except (CalamineError, OSError, ValueError) as problem:
             cause = f"It cannot be read as a spreadsheet ({problem})."
@@ -139,7 +141,7 @@ class Spreadsheet(Sheet):
         """A cell that is merged down a column, as a group's label often is, counts in each of its rows."""
         first_column = (self._sheet.start or (0, 0))[1]
         merges: dict[int, list[tuple[int, int]]] = {}
-        for (top, left), (bottom, right) in self._sheet.merged_cell_ranges or ():
+        for (top, left), (bottom, right) in (self._has_merges and self._sheet.merged_cell_ranges) or ():
             if left == right:
                 merges.setdefault(top, []).append((left - first_column, bottom))
         running: dict[int, tuple[str, int]] = {}
