@@ -6,7 +6,7 @@ sigma and shape are set equal to what that defines.
 
 import numpy as np
 
-from varprior.export import r_code, stan_coefficients
+from varprior.export import ADAPT_DELTA, r_code, stan_coefficients
 from varprior.export.complete import CompleteModel, Part, refusal
 from varprior.export.r_code import string
 from varprior.export.stan_prior import PriorWriter
@@ -83,7 +83,8 @@ class _Writer:
                 "stanvars <- c(\n  " + ",\n  ".join(blocks + self._stanvars) + "\n)",
                 "",
                 "fit_model <- function(...) {",
-                "  brm(formula, rows, family, priors, stanvars = stanvars, control = list(adapt_delta = 0.95), ...)",
+                "  brm(formula, rows, family, priors, stanvars = stanvars, "
+                f"control = list(adapt_delta = {ADAPT_DELTA}), ...)",
                 "}",
                 '# Fits when run as a script. After source(), call fit_model(), or fit_model(sample_prior = "only").',
                 "if (sys.nframe() == 0) print(fit_model(seed = 1))\n",

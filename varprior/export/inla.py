@@ -19,18 +19,18 @@ from varprior.model.tree import Node
 from varprior.prior import describe
 from varprior.prior.splits import DirichletLaw
 
-# The log density of the sd, which stands as SD.
+# The log density of the sd, which is `sd` in R.
 _ON_SD: dict[type, Callable[[Any], str]] = {
-    families.PC: lambda p: f"dexp(SD, {number(p.rate)}, log = TRUE)",
-    families.HalfNormal: lambda p: f"log(2) + dnorm(SD, 0, {number(p.scale)}, log = TRUE)",
-    families.HalfCauchy: lambda p: f"log(2) + dcauchy(SD, 0, {number(p.scale)}, log = TRUE)",
+    families.PC: lambda p: f"dexp(sd, {number(p.rate)}, log = TRUE)",
+    families.HalfNormal: lambda p: f"log(2) + dnorm(sd, 0, {number(p.scale)}, log = TRUE)",
+    families.HalfCauchy: lambda p: f"log(2) + dcauchy(sd, 0, {number(p.scale)}, log = TRUE)",
     families.HalfStudentT: lambda p: (
-        f"log(2 / {number(p.scale)}) + dt(SD / {number(p.scale)}, {number(p.df)}, log = TRUE)"
+        f"log(2 / {number(p.scale)}) + dt(sd / {number(p.scale)}, {number(p.df)}, log = TRUE)"
     ),
-    families.Gamma: lambda p: f"dgamma(SD, {number(p.shape)}, {number(p.rate)}, log = TRUE)",
-    families.LogNormal: lambda p: f"dlnorm(SD, {number(p.mu)}, {number(p.sigma)}, log = TRUE)",
-    families.Weibull: lambda p: f"dweibull(SD, {number(p.shape)}, {number(p.scale)}, log = TRUE)",
-    families.InvGamma: lambda p: f"dgamma(SD^-2, {number(p.shape)}, {number(p.scale)}, log = TRUE) + log(2 / SD^3)",
+    families.Gamma: lambda p: f"dgamma(sd, {number(p.shape)}, {number(p.rate)}, log = TRUE)",
+    families.LogNormal: lambda p: f"dlnorm(sd, {number(p.mu)}, {number(p.sigma)}, log = TRUE)",
+    families.Weibull: lambda p: f"dweibull(sd, {number(p.shape)}, {number(p.scale)}, log = TRUE)",
+    families.InvGamma: lambda p: f"dgamma(sd^-2, {number(p.shape)}, {number(p.scale)}, log = TRUE) + log(2 / sd^3)",
 }
 
 
@@ -157,16 +157,14 @@ def _fixed_priors(model: CompleteModel, covariates: list[str]) -> str:
 def _density(model: CompleteModel) -> list[str]:
     spec, lines = model.spec, []
     for split in spec.forest.splits[::-1]:
-        lines += r_code.comment(
-            f"{describe.split_label(split)} on {split.name}. {split.split_prior.statement(split.child_names)}"
-        )
+        lines += r_code.comment(describe.split_statement(split))
         lines += _split(model, split)
     totals = [(f"v_{model.ids[root.name]}", root.name, spec.total_prior(root)) for root in spec.forest.roots]
     totals += [("dispersion", describe.DISPERSION, spec.dispersion_prior)] if spec.dispersion_prior else []
     for variable, subject, prior in totals:
         lines += r_code.comment(f"{prior}. {prior.statement(subject)}")
         if type(prior) in _ON_SD:
-            density = _ON_SD[type(prior)](prior).replace("SD", "sd")
+            density = _ON_SD[type(prior)](prior)
             lines += [f"sd <- exp({variable} / 2)", f"total <- total + {density} + {variable} / 2 - log(2)"]
     return lines
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from varprior import families
-from varprior.export import names
+from varprior.export import ADAPT_DELTA, names
 from varprior.export.complete import CompleteModel, Part, Shrunk
 from varprior.export.pc_terms import pc_terms
 from varprior.export.stan import model_lines, note_lines
@@ -73,7 +73,7 @@ def render(model: CompleteModel, data_file: str) -> str:
             *(f"{helper}\n\n" for helper in helpers),
             'if __name__ == "__main__":',
             f"    data = json.loads((Path(__file__).parent / {data_file!r}).read_text())",
-            "    trace = pm.sample(model=build_model(data), target_accept=0.95, random_seed=1)",
+            f"    trace = pm.sample(model=build_model(data), target_accept={ADAPT_DELTA}, random_seed=1)",
             '    print(pm.stats.summary(trace, var_names=["^sd_", "^intercept", "^b$"], filter_vars="regex"))\n',
         ]
     )
@@ -119,7 +119,7 @@ class _Body:
 
     def _split(self, split: Node) -> None:
         name, law = self._ids[split.name], self._model.joint.splits[split.name]
-        self._say(f"{describe.split_label(split)} on {split.name}. {split.split_prior.statement(split.child_names)}")
+        self._say(describe.split_statement(split))
         if isinstance(law, DirichletLaw):
             self._lines.append(f'shares = pm.Dirichlet("shares_{name}", a={_list(law.weights)})')
             factors = [f"pt.sqrt(shares[{i}])" for i in range(len(law.weights))]
@@ -146,8 +146,7 @@ class _Body:
             self._keep(f"sd_{self._ids[child]}", f"sd_{name} * {factor}")
 
     def _own(self, name: str, assigned: Assigned) -> None:
-        subject = describe.coefficient_subject(self._model.joint, assigned.column.name)
-        self._say(assigned.prior.statement(subject) + (f" ({assigned.origin})" if assigned.origin else ""))
+        self._say(describe.coefficient_statement(self._model.joint, assigned))
         self._lines.append(f"{name} = {_variable(name, assigned.prior)}")
 
     def _coefficients(self) -> None:

@@ -96,8 +96,7 @@ class _Writer:
             program.add("generated quantities", "real intercept_at_zero = intercept - dot_product(X_centre, b);")
 
     def _state(self, variable: str, assigned: Assigned) -> None:
-        subject = describe.coefficient_subject(self._model.joint, assigned.column.name)
-        words = assigned.prior.statement(subject) + (f" ({assigned.origin})" if assigned.origin else "")
+        words = describe.coefficient_statement(self._model.joint, assigned)
         self._program.paragraph("model", *comment(words))
         if spelled := stan_coefficients.distribution(assigned.prior):
             self._prior.state(variable, *spelled)

@@ -110,8 +110,7 @@ class PriorWriter:
         program.add("model", f"target += {log_slope};  // change of variables")
 
     def _split(self, split: Node) -> None:
-        words = f"{describe.split_label(split)} on {split.name}. {split.split_prior.statement(split.child_names)}"
-        self._program.paragraph("model", *comment(words))
+        self._program.paragraph("model", *comment(describe.split_statement(split)))
         law = self._joint.splits[split.name]
         factors = self._dirichlet(split, law) if isinstance(law, DirichletLaw) else self._pc(split)
         for child, factor in zip(split.child_names, factors, strict=True):

@@ -11,7 +11,7 @@ from varprior.gui.document import Document
 from varprior.gui.prior_form import Field, Option, PriorForm, declared_fields
 from varprior.gui.widgets import Choice, NumberBox, button, column, label, row, typed_number
 from varprior.model.spec import DEFAULT_DISPERSION, Spec
-from varprior.model.tree import Node, unused_name
+from varprior.model.tree import Node, free_name
 from varprior.prior import describe
 from varprior.prior.fixed_priors import EVERY, INTERCEPT, OVERDISPERSION, Assigned, covered
 from varprior.prior.joint import JointPrior
@@ -164,6 +164,5 @@ class FixedPanel(QWidget):
     def _join(self) -> None:
         spec = self._document.spec
         terms = [t for t in spec.model.formula.coefficients if t != INTERCEPT] if self._key == EVERY else [self._term]
-        name = "slopes" if len(terms) > 1 else terms[0]
-        name = unused_name(name, set(spec.forest.nodes)) if name in spec.forest.nodes else name
+        name = free_name("slopes" if len(terms) > 1 else terms[0], set(spec.forest.nodes))
         self._document.remodel(f"Move {name} into the tree", lambda latest: into_tree(latest, {name: terms}))

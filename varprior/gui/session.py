@@ -11,6 +11,7 @@ from varprior.examples import EXAMPLES
 from varprior.files import saved
 from varprior.files.attachments import FileAttachments
 from varprior.files.disk import sha256
+from varprior.files.reopening import Reopened
 from varprior.files.tables import read_table
 from varprior.gui import prompts, recent
 from varprior.gui.bars import Banner
@@ -25,8 +26,6 @@ from varprior.model.table import Table
 from varprior.model.tree import default_forest
 from varprior.prior.evidence import Inputs
 from varprior.prior.joint import JointPrior
-
-Loaded = tuple[JointPrior, tuple[str, ...]]
 
 
 def _lacks_data(joint: JointPrior) -> bool:
@@ -73,7 +72,7 @@ class Session(QObject):
             offers = {"Open without the data": lambda: self.open(path, data=False)}
             self._banner.complain(error, dict(offers) if isinstance(error, DataChangedError) else None)
 
-        def done(result: tuple[str | None, Loaded]) -> None:
+        def done(result: tuple[str | None, Reopened]) -> None:
             digest, (joint, notices) = result
             example = next((each for each in EXAMPLES if each.path == path), None)
             if self.adopt(joint, notices, path.stem, None if example else path.absolute(), digest):
@@ -199,13 +198,13 @@ class Session(QObject):
         self.ask_for_model(Inputs.of(table, FileAttachments(folders)), None, create)
 
     def _recover(self, draft: Draft) -> None:
-        def work() -> Loaded:
+        def work() -> Reopened:
             try:
                 return saved.load(draft.path)
             except DataChangedError:
                 return saved.load(draft.path, False)
 
-        def done(loaded: Loaded) -> None:
+        def done(loaded: Reopened) -> None:
             origin = draft.origin
             if self.adopt(*loaded, origin.title, Path(origin.path) if origin.path else None, origin.digest):
                 self._mark_unsaved()

@@ -75,8 +75,6 @@ def _groupings(expr: Expr) -> list[Term]:
 
 def bar_components(bar: Expr) -> list[Component]:
     effects, groups = bar.args
-    if effects.is_operator("|"):
-        raise FormulaFault(effects, "Correlations across terms are not supported.", "Put the slopes in one term.")
     slopes = expand(effects, start=(INTERCEPT,))
     if not slopes:
         raise FormulaFault(effects, "Nothing is left to vary by group.", f"Write (1|{groups}) or (0 + x|{groups}).")

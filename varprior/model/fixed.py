@@ -41,7 +41,7 @@ class FixedDesign:
     def __init__(self, columns: Columns, keep: Mask, context: Sequence[Term]) -> None:
         self._columns, self._keep = columns, keep
         self._margins = set(map(frozenset, context))
-        self._variables = {variable: self._read(variable) for term in context for variable in term}
+        self._variables = {variable: self._read(variable) for variable in dict.fromkeys(itertools.chain(*context))}
         factors = (term for term in context if len(term) == 1 and isinstance(self._variables[term[0]], _Categories))
         # With no intercept, the first factor keeps all its levels and takes its place.
         self._full = None if INTERCEPT in context else next(factors, None)

@@ -116,6 +116,11 @@ def unused_name(stem: str, taken: set[str]) -> str:
     return next(name for i in range(1, len(taken) + 2) if (name := f"{stem}{i}") not in taken)
 
 
+def free_name(wanted: str, taken: set[str]) -> str:
+    """Numbered only if it has to be."""
+    return unused_name(wanted, taken) if wanted in taken else wanted
+
+
 def starting_nodes(components: Iterable[str], bundles: Mapping[str, tuple[str, ...]]) -> tuple[Node, ...]:
     """A leaf for each component, except that those in a bundle come under its split."""
     owners = {part: Node(name, tuple(map(leaf, parts))) for name, parts in bundles.items() for part in parts}
@@ -126,5 +131,4 @@ def default_forest(model: Model) -> Forest:
     nodes = starting_nodes(model.components, model.formula.bundles)
     if len(nodes) == 1:
         return Forest(nodes)
-    taken = set(Forest(nodes).nodes)
-    return Forest((Node(unused_name("total", taken) if "total" in taken else "total", nodes),))
+    return Forest((Node(free_name("total", set(Forest(nodes).nodes)), nodes),))

@@ -123,6 +123,15 @@ def split_label(split: Node) -> str:
     return f"{split.split_prior}" + ("" if split.split else " (default)")
 
 
+def split_statement(split: Node) -> str:
+    return f"{split_label(split)} on {split.name}. {split.split_prior.statement(split.child_names)}"
+
+
+def coefficient_statement(joint: JointPrior, assigned: Assigned) -> str:
+    statement = assigned.prior.statement(coefficient_subject(joint, assigned.column.name))
+    return statement + (f" ({assigned.origin})" if assigned.origin else "")
+
+
 def coefficient_label(assigned: Assigned) -> str:
     return f"{assigned.prior}" + ("" if assigned.key else f" ({assigned.origin})")
 

@@ -11,7 +11,7 @@ from varprior.model.formula import RESIDUAL
 from varprior.model.likelihood import BINOMIAL, GAUSSIAN, make_model
 from varprior.model.roles import with_terms_in_tree
 from varprior.model.spec import Spec
-from varprior.model.tree import Forest, Node, unused_name
+from varprior.model.tree import Forest, Node, free_name
 from varprior.prior.evidence import Evidence
 from varprior.prior.fixed_priors import EVERY, INTERCEPT
 
@@ -47,14 +47,14 @@ def r2d2(spec: Spec, mean: float, precision: float, concentration: float) -> Edi
         raise VarpriorError("R2D2", "The explained share needs a residual.", "Put terms into the tree one by one.")
     terms = [term for term in spec.model.formula.coefficients if term != INTERCEPT]
     taken = set(spec.forest.nodes)
-    edit = into_tree(spec, {unused_name(term, taken) if term in taken else term: [term] for term in terms})
+    edit = into_tree(spec, {free_name(term, taken): [term] for term in terms})
     old = edit.spec.forest
     leaves = {component: replace(node, total=None) for component, node in old.leaves.items()}
     parts = tuple(leaves[name] for name in edit.spec.model.components if name != RESIDUAL)
     if not parts:
         raise VarpriorError("R2D2", "The model has nothing to explain the variance with.", "Add a term.")
     names = {leaf.name for leaf in leaves.values()}
-    inner, outer = (unused_name(name, names) if name in names else name for name in ("explained", "total"))
+    inner, outer = free_name("explained", names), free_name("total", names)
     explained = Node(inner, parts, split=Dirichlet(concentration)) if len(parts) > 1 else parts[0]
     total = spec.forest.roots[0].total if len(spec.forest.roots) == 1 else None
     note = "\n\n".join(f"From {split.name}: {split.note}" for split in old.splits if split.note)
