@@ -214,3 +214,17 @@ def test_exporting_over_any_existing_file_asks_first(here, tmp_path, capsys):
     assert json.loads((tmp_path / "m-data.json").read_text()) == vp.example("birds").model_data()
     assert main(["report", "birds", "-o", "r.html"]) == 0
     assert "An interaction has to be earned" in (tmp_path / "r.html").read_text("utf-8")
+
+
+def test_a_covariate_cannot_take_the_name_of_the_intercept():
+    with pytest.raises(vp.VarpriorError, match="belongs to the intercept"):
+        vp.make_prior("y ~ Intercept + (1|g)", {"Intercept": np.arange(12.0), "g": np.arange(12) % 3})
+
+
+def test_a_preset_on_the_command_line_drops_no_stated_prior(tmp_path, capsys):
+    (tmp_path / "d.csv").write_text("y,x,g\n" + "".join(f"{i * i},{i},{i % 3}\n" for i in range(12)))
+    new = ["new", "y ~ x + (1|g)", "--data", str(tmp_path / "d.csv"), "-o", str(tmp_path / "p.json"), "--force"]
+    assert main([*new, "--preset", "brms", "--coefficient", "x=Normal(0, 1)"]) == 0
+    assert vp.load(tmp_path / "p.json").coefficients["x"] == vp.Normal(0, 1)
+    assert main([*new, "--preset", "r2d2", "--share", "total=Beta(2, 2)"]) == 1
+    assert "its own tree" in capsys.readouterr().err

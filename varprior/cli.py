@@ -146,6 +146,8 @@ def _open(arguments: argparse.Namespace) -> int:
 
 def _new(arguments: argparse.Namespace) -> None:
     output = _output_path(arguments)
+    if arguments.preset == "r2d2" and (arguments.tree or arguments.share):
+        raise VarpriorError("Options", "--preset r2d2 makes its own tree and shares.", "Leave out --tree and --share.")
     shares, totals, coefficients = map(_assignments, (arguments.share, arguments.total, arguments.coefficient))
     prior = api.make_prior(
         arguments.formula,
@@ -160,7 +162,7 @@ def _new(arguments: argparse.Namespace) -> None:
         outcome_scale=arguments.outcome_scale,
     )
     if arguments.preset:
-        prior = getattr(presets, arguments.preset)(prior)
+        prior = getattr(presets, arguments.preset)(prior).update(coefficients=coefficients)
     prior.save(output)
     _print(f"{prior}\n\nSaved in {output}")
 

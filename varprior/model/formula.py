@@ -138,6 +138,8 @@ def _right_side(right: Expr) -> tuple[tuple[Term, ...], tuple[Expr, ...], tuple[
     components: list[Component] = []
     for term in expand(right, start=(INTERCEPT,)):
         special = [v for v in term if v.is_operator("|", "||") or v.is_call("mc", "offset")]
+        if term and term_name(term) == term_name(INTERCEPT):
+            raise FormulaFault(term[0], "That name belongs to the intercept.", "Write 1 for it, or rename the column.")
         if not special:
             fixed.append(tuple(map(checked_variable, term)))
         elif len(term) > 1:
