@@ -1,16 +1,16 @@
-"""Ready-made priors on coefficients, as `vp.presets`."""
+"""Ready-made priors on coefficients, as `vp.presets`. A notice lists any stated prior that one replaces."""
+
+import warnings
 
 from varprior.api import Prior
+from varprior.errors import VarpriorWarning
 from varprior.families import Normal
 from varprior.prior import presets
-from varprior.prior.evidence import Evidence
-from varprior.prior.joint import JointPrior, settle
 
 
 def brms(prior: Prior) -> Prior:
     """With the priors that brms gives coefficients by default. The variance prior stays as it is."""
-    evidence = prior.joint.evidence
-    return Prior(JointPrior(presets.brms_defaults(prior.joint.spec, evidence), evidence))
+    return _adopted(presets.brms(prior.joint))
 
 
 def van_zwet(se: float) -> Normal:
@@ -18,7 +18,18 @@ def van_zwet(se: float) -> Normal:
     return Normal(0.0, se)
 
 
-def r2d2(prior: Prior, mean: float = 0.5, precision: float = 2.0, concentration: float = 0.5) -> Prior:
+def r2d2(
+    prior: Prior,
+    mean: float = presets.R2_MEAN,
+    precision: float = presets.R2_PRECISION,
+    concentration: float = presets.R2D2_CONCENTRATION,
+) -> Prior:
     """With a new tree: Beta on the explained share, by its mean and precision, and Dirichlet below it."""
-    edit = presets.r2d2(prior.joint.spec, mean, precision, concentration)
-    return Prior(settle(edit, Evidence(edit.spec.model, prior.joint.evidence.inputs))[0])
+    return _adopted(presets.r2d2(prior.joint, mean, precision, concentration))
+
+
+def _adopted(preset: presets.Preset) -> Prior:
+    joint, notices = preset
+    for notice in notices:  # those about the data were given when the prior was made
+        warnings.warn(notice, VarpriorWarning, stacklevel=3)
+    return Prior(joint, notices)

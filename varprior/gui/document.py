@@ -16,6 +16,7 @@ from varprior.model.spec import Spec
 from varprior.prior.evidence import Evidence
 from varprior.prior.fixed_priors import side_terms
 from varprior.prior.joint import JointPrior, settle
+from varprior.prior.presets import Preset
 from varprior.wording import listing
 
 # Splits that are pending start to catch up once a slider has rested this long.
@@ -196,6 +197,15 @@ class Document(QObject):
             return JointPrior(change(self.joint), self.joint.evidence)
 
         self.runner.submit(text, work, lambda joint: self._push(text, joint, None), self.refused.emit)
+
+    def use_preset(self, text: str, preset: Callable[[JointPrior], Preset]) -> None:
+        def done(outcome: Preset) -> None:
+            joint, notices = outcome
+            self._push(text, joint, None)
+            if notices:
+                self.remarked.emit(" ".join(notices))
+
+        self.runner.submit(text, lambda: preset(self.joint), done, self.refused.emit)
 
     def remodel(self, text: str, edit: Callable[[Spec], Edit]) -> None:
         """Changes the formula, with the same data."""

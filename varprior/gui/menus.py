@@ -15,7 +15,7 @@ from varprior.gui.outputs import Outputs
 from varprior.gui.session import Session
 from varprior.gui.widgets import Shortcut, action, menu_text
 from varprior.gui.workspace import Workspace
-from varprior.prior.presets import brms_defaults, r2d2
+from varprior.prior import presets
 
 _KEYS = QKeySequence.StandardKey
 
@@ -103,13 +103,9 @@ def _add_edit_menu(menu: QMenu, workspace: Workspace, outputs: Outputs, data: Da
     menu.addSeparator()
     _add(menu, "&Add Component…", data.add_component, "Ctrl+K")
     _add(menu, "Edit &Model…", data.edit_model, "Ctrl+L")
-    presets = menu.addMenu("&Presets for Coefficients")
-    _add(
-        presets,
-        "&brms's Defaults",
-        lambda: document.restate("Use brms's defaults", lambda j: brms_defaults(j.spec, j.evidence)),
-    )
-    _add(presets, "&R2D2 Tree", lambda: document.remodel("Build the R2D2 tree", lambda spec: r2d2(spec, 0.5, 2.0, 0.5)))
+    ready = menu.addMenu("&Presets for Coefficients")
+    _add(ready, "&brms's Defaults", lambda: document.use_preset("Use brms's defaults", presets.brms))
+    _add(ready, "&R2D2 Tree", lambda: document.use_preset("Build the R2D2 tree", presets.r2d2))
     _add(menu, "&Copy Code", outputs.copy_code, "Ctrl+Shift+C")
 
 

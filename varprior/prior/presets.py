@@ -1,11 +1,12 @@
 """Ready-made priors on coefficients."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from varprior.errors import VarpriorError
-from varprior.families import Beta, Dirichlet, Flat, Parameter, StudentT
+from varprior.families import Beta, Dirichlet, Family, Flat, Parameter, StudentT
 from varprior.model.edits import Edit, change_model, total_of
 from varprior.model.formula import RESIDUAL
 from varprior.model.likelihood import BINOMIAL, GAUSSIAN, make_model
@@ -14,11 +15,39 @@ from varprior.model.spec import Spec
 from varprior.model.tree import Forest, Node, free_name
 from varprior.prior.evidence import Evidence
 from varprior.prior.fixed_priors import EVERY, INTERCEPT
+from varprior.prior.joint import JointPrior, settle
+from varprior.wording import listing
 
+R2_MEAN, R2_PRECISION, R2D2_CONCENTRATION = 0.5, 2.0, 0.5
 _MAD_TO_SD = 1.4826
 
+# The new prior, with a notice if it replaced any that the user had stated.
+Preset = tuple[JointPrior, tuple[str, ...]]
 
-def brms_defaults(spec: Spec, evidence: Evidence) -> Spec:
+
+def brms(joint: JointPrior) -> Preset:
+    spec = _brms_defaults(joint.spec, joint.evidence)
+    replaced = [_on_key(key, prior) for key, prior in joint.spec.coefficients if (key, prior) not in spec.coefficients]
+    return JointPrior(spec, joint.evidence), _notices("brms", replaced)
+
+
+def r2d2(
+    joint: JointPrior, mean: float = R2_MEAN, precision: float = R2_PRECISION, concentration: float = R2D2_CONCENTRATION
+) -> Preset:
+    edit = _r2d2_tree(joint.spec, mean, precision, concentration)
+    result, edit = settle(edit, Evidence(edit.spec.model, joint.evidence.inputs))
+    return result, _notices("R2D2", edit.lost)
+
+
+def _on_key(key: str, prior: Family) -> str:
+    return f"{prior} on {'all slopes' if key == EVERY else key}"
+
+
+def _notices(preset: str, replaced: Sequence[str]) -> tuple[str, ...]:
+    return (f"The {preset} preset replaced {listing(replaced, most=len(replaced))}.",) if replaced else ()
+
+
+def _brms_defaults(spec: Spec, evidence: Evidence) -> Spec:
     """Flat slopes, and a Student-t on the intercept from the median and MAD of the response on its link."""
     likelihood, centre, scale = spec.model.likelihood, 0.0, 2.5
     y, offset = (
@@ -39,7 +68,7 @@ def into_tree(spec: Spec, blocks: dict[str, list[str]]) -> Edit:
     return change_model(spec, make_model(formula, spec.model.likelihood.name), spec.scale)
 
 
-def r2d2(spec: Spec, mean: float, precision: float, concentration: float) -> Edit:
+def _r2d2_tree(spec: Spec, mean: float, precision: float, concentration: float) -> Edit:
     """Every fixed term joins the tree. All components but the residual then share the explained variance."""
     mean = Parameter("", "share", 0.5).checked(mean, "Mean of R²")
     precision = Parameter("", "shape", 2).checked(precision, "Precision of R²")
@@ -60,6 +89,10 @@ def r2d2(spec: Spec, mean: float, precision: float, concentration: float) -> Edi
     note = "\n\n".join(f"From {split.name}: {split.note}" for split in old.splits if split.note)
     share = Beta(*(float(f"{part * precision:.12g}") for part in (mean, 1 - mean)))
     root = Node(outer, (explained, leaves[RESIDUAL]), split=share, total=total, note=note)
-    lost = [f"{split.split} on the shares of {split.name}" for split in spec.forest.splits if split.split]
+    kept = [(split.child_names, split.split) for split in root.walk()]
+    stated = (split for split in spec.forest.splits if split.split and (split.child_names, split.split) not in kept)
+    lost = [f"{split.split} on the shares of {split.name}" for split in stated]
     lost += [f"{each.total} on {total_of(each)}" for each in spec.forest.roots if each.total and not total]
-    return Edit(replace(edit.spec, forest=Forest((root,))), outer, tuple(lost))
+    lost += [_on_key(key, prior) for key, prior in spec.coefficients if key != INTERCEPT]
+    intercept = tuple(pair for pair in edit.spec.coefficients if pair[0] == INTERCEPT)
+    return Edit(replace(edit.spec, forest=Forest((root,)), coefficients=intercept), outer, tuple(lost))
