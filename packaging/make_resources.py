@@ -11,6 +11,7 @@ from scipy.special import expit
 
 import varprior as vp
 from varprior.files.schema import json_schema
+from varprior.numeric import Array
 
 RESOURCES = Path(__file__).resolve().parents[1] / "resources"
 
@@ -20,6 +21,18 @@ def write_table(name: str, columns: dict[str, Any]) -> Path:
     with path.open("w", newline="", encoding="utf-8") as stream:
         csv.writer(stream, lineterminator="\n").writerows([columns, *zip(*columns.values(), strict=True)])
     return path
+
+
+def write_map(name: str, regions: list[str], centres: Array) -> None:
+    """Regions beyond the last centre are islands."""
+    starts, neighbours = Delaunay(centres).vertex_neighbor_vertices
+    lists: list[Any] = [*np.split(neighbours, starts[1:-1]), *[[]] * (len(regions) - len(centres))]
+    records = (
+        f"{region} {len(each)}\n{' '.join(regions[i] for i in sorted(each))}\n"
+        for region, each in zip(regions, lists, strict=True)
+    )
+    text = f"{len(regions)}\n{''.join(records)}"
+    (RESOURCES / "examples" / f"{name}.gal").write_text(text, encoding="utf-8", newline="")
 
 
 def schools(rng: np.random.Generator) -> vp.Prior:
@@ -91,13 +104,7 @@ def birds(rng: np.random.Generator) -> vp.Prior:
 
 def disease(rng: np.random.Generator) -> vp.Prior:
     centres, districts = rng.random((78, 2)), [f"D{i + 1:02}" for i in range(80)]
-    starts, neighbours = Delaunay(centres).vertex_neighbor_vertices
-    lists: list[Any] = [*np.split(neighbours, starts[1:-1]), [], []]
-    records = (
-        f"{name} {len(each)}\n{' '.join(districts[i] for i in sorted(each))}\n"
-        for name, each in zip(districts, lists, strict=True)
-    )
-    (RESOURCES / "examples" / "disease.gal").write_text("80\n" + "".join(records), encoding="utf-8", newline="")
+    write_map("disease", districts, centres)
     trend = np.append(0.35 * np.sin(4 * centres[:, 0]) + 0.3 * np.cos(5 * centres[:, 1]), [0, 0])
     expected, poverty = rng.gamma(3, 8, 80).round(2), rng.normal(0, 1, 80).round(2)
     cases = rng.poisson(expected * np.exp(0.15 * poverty + trend + rng.normal(0, 0.12, 80)))
@@ -163,7 +170,30 @@ def field(rng: np.random.Generator) -> vp.Prior:
     )
 
 
+def mortality(rng: np.random.Generator) -> vp.Prior:
+    """Left at the defaults, for trying the guide."""
+    centres, counties = rng.random((40, 2)), [f"C{i + 1:02}" for i in range(40)]
+    write_map("mortality", counties, centres)
+    county = np.repeat(np.arange(40), rng.integers(5, 10, 40))
+    rows = len(county)
+    urban, births = rng.random(rows) < 0.35, rng.integers(20, 41, rows)
+    by_county = 0.4 * np.sin(4 * centres[:, 0]) + 0.3 * np.cos(3 * centres[:, 1]) + rng.normal(0, 0.3, 40)
+    columns = {
+        "deaths": rng.binomial(births, expit(-3.3 - 0.3 * urban + by_county[county] + rng.normal(0, 0.3, rows))),
+        "births": births,
+        "urban": urban.astype(int),
+        "county": [counties[i] for i in county],
+        "cluster": np.arange(1, rows + 1),
+    }
+    return vp.make_prior(
+        "deaths | trials(births) ~ urban + (1|cluster) + (1|county)"
+        ' + mc(county, model = "besag", graph = "mortality.gal", name = "spatial")',
+        write_table("mortality", columns),
+        "binomial",
+    )
+
+
 if __name__ == "__main__":
-    for seed, simulate in enumerate((schools, survey, birds, disease, breeding, field)):
+    for seed, simulate in enumerate((schools, survey, birds, disease, breeding, field, mortality)):
         simulate(np.random.default_rng(seed)).save(RESOURCES / "examples" / f"{simulate.__name__}.json")
     (RESOURCES / "prior.schema.json").write_text(json.dumps(json_schema(), indent=2) + "\n", encoding="utf-8")

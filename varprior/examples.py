@@ -30,6 +30,11 @@ EXAMPLES = (
     Example("disease", "Disease map", "Cases in districts with two islands, and a BYM2 model. Poisson."),
     Example("breeding", "Heritability", "Weights of animals with a pedigree, a mother and a flock. Gaussian."),
     Example("field", "Field trial", "Yields of related lines, with smooth trends across the field. Gaussian."),
+    Example(
+        "mortality",
+        "Neonatal mortality",
+        "Deaths in clusters within counties, with a map. Binomial. No prior is chosen yet: try the guide on it.",
+    ),
 )
 
 
