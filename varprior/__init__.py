@@ -1,6 +1,6 @@
 """Joint variance priors for hierarchical models."""
 
-from varprior import presets
+from varprior import elicit, presets
 from varprior.api import Prior, load, make_prior
 from varprior.errors import VarpriorError, VarpriorWarning
 from varprior.examples import example
@@ -63,6 +63,7 @@ __all__ = [
     "VarpriorWarning",
     "Weibull",
     "edit",
+    "elicit",
     "example",
     "load",
     "make_prior",

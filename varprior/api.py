@@ -11,15 +11,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from varprior import export
+from varprior.elicit import judging, records, subjects
 from varprior.errors import VarpriorError, VarpriorWarning, suggest
-from varprior.families import LKJ, CoefficientPrior, SharePrior, TotalPrior
+from varprior.families import LKJ, CoefficientPrior, Family, SharePrior, TotalPrior
 from varprior.files import saved
 from varprior.files.attachments import FileAttachments
 from varprior.files.disk import PathLike, as_path, write_together
 from varprior.files.tables import open_table
 from varprior.model.edits import set_coefficient, set_correlation, set_fields
+from varprior.model.elicited import Kind
 from varprior.model.likelihood import make_model
 from varprior.model.spec import Spec, choose_scale
+from varprior.model.statements import Statement
 from varprior.model.tree import default_forest
 from varprior.model.tree_text import format_tree, parse_tree
 from varprior.numeric import Array
@@ -85,6 +88,11 @@ class Prior:
     def notes(self) -> dict[str, str]:
         return {node.name: node.note for node in self.joint.spec.forest.walk() if node.note}
 
+    @property
+    def statements(self) -> dict[str, Statement]:
+        """What was elicited, by its subject, such as "the sd of total"."""
+        return {each.subject.title: each.statement for each in records.all_recalled(self.joint)}
+
     def graph(self) -> "nx.DiGraph[str]":
         return self.joint.spec.forest.graph()
 
@@ -100,6 +108,16 @@ class Prior:
         """A copy with these priors and notes changed. None restores a node's default."""
         spec = _assign(self.joint.spec, shares, totals, coefficients, correlations, notes)
         return Prior(JointPrior(spec, self.joint.evidence))
+
+    def elicit(
+        self, statement: Statement, *, share: str | None = None, sd: str | None = None, coefficient: str | None = None
+    ) -> "Proposal":
+        """The priors that answer a statement about a node's share of its parent, a root's sd or a coefficient."""
+        named: dict[Kind, str | None] = {"share": share, "sd": sd, "coefficient": coefficient}
+        given = [(kind, name) for kind, name in named.items() if name is not None]
+        if len(given) != 1:
+            raise VarpriorError("Statement", "It needs one subject.", "Give one of share=, sd= and coefficient=.")
+        return Proposal(self, judging.elicit(subjects.subject(self.joint, *given[0]), statement))
 
     def logpdf(self, theta: ArrayLike | Mapping[str, ArrayLike]) -> Any:
         """The joint log density of log variances: by name, or in an array whose last axis follows `components`."""
@@ -204,6 +222,29 @@ class Prior:
 
     def __repr__(self) -> str:
         return f"<Prior for {self.formula} with tree {self.tree}>"
+
+
+class Proposal:
+    """The priors that answer a statement, with the best first. Nothing changes until one is applied."""
+
+    def __init__(self, prior: Prior, elicitation: judging.Elicitation) -> None:
+        self._prior, self._elicitation = prior, elicitation
+        self.fits, self.refusals, self.belief = elicitation.fits, elicitation.refusals, elicitation.belief
+
+    def apply(self, family: type[Family] | None = None) -> Prior:
+        """A copy of the prior with the best fit, or that of `family`, and with the statement on record."""
+        joint, fit = self._prior.joint, self._elicitation.fit_of(family)
+        if fit.verdict == "poor":
+            warnings.warn(f"{fit.prior}: {fit.feedback}", VarpriorWarning, stacklevel=2)
+        return Prior(JointPrior(records.applied(joint, self._elicitation, fit), joint.evidence))
+
+    def plot(self, family: type[Family] | None = None) -> "Figure":
+        from varprior.plots.elicitation import elicitation_figure
+
+        return elicitation_figure(self._elicitation, self._elicitation.fit_of(family))
+
+    def __repr__(self) -> str:
+        return str(self._elicitation)
 
 
 def make_prior(

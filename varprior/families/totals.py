@@ -26,20 +26,24 @@ class TotalPrior(Family, frozen=True):
         law = self.law()
         return None if law is None else math.exp(np.clip(law.quantile(np.array([0.5]))[0] / 2, -100, 100))
 
+    def scaled(self, ratio: float) -> Self:
+        """The prior of `ratio` times the sd."""
+
+        def moved(parameter: Parameter, value: float) -> float:
+            if parameter.kind == "location":
+                return value + math.log(ratio)
+            return value * ratio**parameter.power if parameter.kind == "scale" else value
+
+        return type(self)(*map(moved, self.parameters().values(), self.values()))
+
     @classmethod
     def near(cls, median_sd: float) -> Self:
         """A member of this family with about that median sd, to start from when changing family."""
         parameters = cls.parameters().values()
-        ratio = median_sd / (cls(*(p.start for p in parameters)).median_sd() or 1)
-
-        def rescaled(parameter: Parameter) -> float:
-            if parameter.kind == "location":
-                return round(parameter.start + math.log(ratio), 2)
-            if parameter.kind == "scale":
-                return float(f"{parameter.start * ratio**parameter.power:.3g}")
-            return parameter.start
-
-        return cls(*map(rescaled, parameters))
+        start = cls(*(p.start for p in parameters))
+        values = start.scaled(median_sd / (start.median_sd() or 1)).values()
+        pairs = zip(parameters, values, strict=True)
+        return cls(*(round(value, 2) if p.kind == "location" else float(f"{value:.3g}") for p, value in pairs))
 
 
 class PC(TotalPrior, frozen=True):

@@ -72,6 +72,7 @@ def encode(joint: JointPrior, folder: Path) -> bytes:
         default_coefficients=dict(spec.defaults),
         dispersion=SavedTotal(cast(AnyTotal, dispersion), spec.dispersion is None) if dispersion else None,
         correlations={b: SavedCorrelation(spec.correlation_prior(b), b not in dict(spec.correlations)) for b in blocks},
+        statements=spec.elicited,
         computed=Computed(joint.evidence.summary, tuple(_spectra(joint))),
         checksum="",
     )
@@ -99,6 +100,7 @@ def load(path: Path, data: object = None, objects: Mapping[str, object] | None =
             correlations,
             tuple(saved.default_coefficients.items()),
             saved.dispersion.prior if saved.dispersion and chosen else None,
+            saved.statements,
         )
         return reopen(saved, spec, path.resolve().parent, table, objects, with_data=data is not False)
     except VarpriorError as error:

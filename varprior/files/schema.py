@@ -8,6 +8,7 @@ import msgspec
 from varprior.families import LKJ, AnyCoefficient, AnyShare, AnyTotal
 from varprior.model.balanced import Balanced
 from varprior.model.design import DesignSummary
+from varprior.model.elicited import Elicited
 from varprior.model.spec import Default, OutcomeScale
 from varprior.model.table import ReadOptions
 from varprior.prior.spectrum import Spectrum
@@ -84,6 +85,7 @@ class SavedPrior(_Entry, frozen=True, kw_only=True):
     default_coefficients: dict[str, Default] = {}
     dispersion: SavedTotal | None = None
     correlations: dict[str, SavedCorrelation] = {}
+    statements: tuple[Elicited, ...] = ()
     computed: Computed
     checksum: str
 

@@ -203,7 +203,10 @@ def _settle(
     ]
     dispersion = old.dispersion if model.likelihood is old.model.likelihood else None
     lost += [f"{old.dispersion} on the dispersion"] if dispersion != old.dispersion else []
-    spec = Spec(model, settled, scale or old.scale, coefficients, correlations, old.defaults, dispersion)
+    spec = Spec(model, settled, scale or old.scale, coefficients, correlations, old.defaults, dispersion, old.elicited)
+    # Where the prior went too, that has been said.
+    orphans = (record.node(old.forest) for record in old.elicited if record not in spec.elicited)
+    lost += [f"what was stated about {n.name}" for n in orphans if n and not any(n.name in text for text in lost)]
     return Edit(spec, focus if focus in settled.nodes else settled.roots[0].name, tuple(lost))
 
 

@@ -8,7 +8,8 @@ from typing import Literal
 import msgspec
 
 from varprior.errors import VarpriorError, suggest
-from varprior.families import LKJ, PC, CoefficientPrior, Jeffreys, Normal, Parameter, SharePrior, TotalPrior
+from varprior.families import LKJ, PC, CoefficientPrior, Family, Jeffreys, Normal, Parameter, SharePrior, TotalPrior
+from varprior.model.elicited import Elicited
 from varprior.model.likelihood import GAUSSIAN, NEGATIVE_BINOMIAL, Model
 from varprior.model.tree import Forest, Node
 from varprior.wording import listing
@@ -64,6 +65,7 @@ class Spec:
     correlations: tuple[tuple[str, LKJ], ...] = ()
     defaults: tuple[tuple[str, Default], ...] = ()  # for coefficients, by column
     dispersion: TotalPrior | None = None  # on 1/√shape of a negative binomial
+    elicited: tuple[Elicited, ...] = ()  # a statement goes when its prior returns to the default
 
     def __post_init__(self) -> None:
         self._check_shape()
@@ -83,6 +85,16 @@ class Spec:
             self.block(name)
             if not isinstance(correlation, LKJ):
                 raise VarpriorError(f"Correlation {name}", f"{correlation} is not a prior for it.", "Use LKJ(eta).")
+        object.__setattr__(self, "elicited", tuple(filter(self.chosen, self.elicited)))
+
+    def chosen(self, record: Elicited) -> Family | None:
+        """The user's prior on what the statement is about."""
+        if record.kind == "coefficient":
+            return dict(self.coefficients).get(record.coefficient)
+        if record.kind == "sd" and not record.parts:
+            return self.dispersion
+        node = record.node(self.forest)
+        return None if node is None else node.split if record.kind == "share" else node.total
 
     def block(self, name: str) -> tuple[str, ...]:
         """The components of a block of correlated effects."""

@@ -32,13 +32,16 @@ def share_sentence(joint: JointPrior, name: str) -> str:
     marginal = joint.share(name)
     low, median, high = map(percent, key_quantiles(marginal))
     sentence = f"You expect {name} to explain {median} of the variance in {parent.name} (90%: {low} to {high})."
-    others = [other for other in parent.child_names if other != name]
-    rest = others[0] if len(others) == 1 else "the rest"
-    below, above = marginal.cdf([_FAR_END, 1 - _FAR_END]).tolist()
-    for mass, loser in ((below, name), (1 - above, rest)):
-        if mass >= _WORTH_SAYING:
-            sentence += f" {percent(mass)} of the prior leaves {loser} practically nothing (under a millionth)."
-    return sentence
+    return sentence + far_ends(marginal, name, [other for other in parent.child_names if other != name])
+
+
+def far_ends(share: Marginal, name: str, others: list[str]) -> str:
+    below, above = share.cdf([_FAR_END, 1 - _FAR_END]).tolist()
+    return "".join(
+        f" {percent(mass)} of the prior leaves {loser} practically nothing (under a millionth)."
+        for mass, loser in ((below, name), (1 - above, others[0] if len(others) == 1 else "the rest"))
+        if mass >= _WORTH_SAYING
+    )
 
 
 def sd_sentence(joint: JointPrior, name: str) -> str:
@@ -149,13 +152,17 @@ def coefficient_sentence(joint: JointPrior, assigned: Assigned) -> str:
         return assigned.prior.statement(subject)
     low, _, high = key_quantiles(joint.coefficient(name))
     sentence = f"You expect {subject} to lie between {number(low, 4)} and {number(high, 4)} (90%)."
+    return sentence + beyond_the_link(link, name == INTERCEPT, low, high)
+
+
+def beyond_the_link(link: str, is_intercept: bool, low: float, high: float) -> str:
     if link == "identity":
-        return sentence
-    if link == "logit" and name == INTERCEPT:
-        return f"{sentence} That is a probability of {percent(special.expit(low))} to {percent(special.expit(high))}."
-    ratio = "an odds ratio" if link == "logit" else "a rate" if name == INTERCEPT else "a rate ratio"
+        return ""
+    if link == "logit" and is_intercept:
+        return f" That is a probability of {percent(special.expit(low))} to {percent(special.expit(high))}."
+    ratio = "an odds ratio" if link == "logit" else "a rate" if is_intercept else "a rate ratio"
     low, high = (math.exp(min(end, 700)) for end in (low, high))
-    return f"{sentence} That is {ratio} of {number(low)} to {number(high)}."
+    return f" That is {ratio} of {number(low)} to {number(high)}."
 
 
 def dispersion_label(spec: Spec) -> str:

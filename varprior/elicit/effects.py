@@ -1,0 +1,61 @@
+"""From the sizes of random effects to a prior on their sd."""
+
+import math
+
+import numpy as np
+from scipy import special
+
+from varprior.elicit.charts import line_law
+from varprior.errors import VarpriorError, suggest
+from varprior.families import PC, HalfCauchy, HalfNormal, HalfStudentT, TotalPrior
+from varprior.families.laws import Law
+from varprior.model.statements import Effects
+from varprior.numeric import solve_increasing
+
+LINKS = ("identity", "log", "logit")
+# Those that one figure settles, each at unit scale.
+SCALE_FAMILIES = (PC(1.0, 0.05), HalfNormal(1.0), HalfStudentT(3.0, 1.0), HalfCauchy(1.0))
+# The trapezoid rule in log variance. The integrand is smooth and dies away, so it is exact to rounding.
+_STEP = 0.2
+
+
+def on_the_link(effects: Effects, link: str) -> tuple[float, float]:
+    if link not in LINKS:
+        raise VarpriorError("Link", f"'{link}' is not a link.", suggest(str(link), LINKS))
+    if link == "identity":
+        if not effects.lower < 0 < effects.upper:
+            cause = "Effects are differences from the average, so their range must hold 0."
+            raise VarpriorError(effects.title, cause, "Give one end below 0 and one above, as in −5 to 5.")
+        return effects.lower, effects.upper
+    if not 0 < effects.lower < 1 < effects.upper:
+        cause = "Effects are ratios to the average, so their range must hold 1 and stay above 0."
+        raise VarpriorError(effects.title, cause, "Give one end below 1 and one above, as in 0.1 to 10.")
+    return math.log(effects.lower), math.log(effects.upper)
+
+
+class EffectLaw:
+    """Of an effect that is normal around 0, given a log variance with this law."""
+
+    def __init__(self, law: Law) -> None:
+        tail = np.array([1e-15])
+        first, last = float(law.quantile(tail)[0]), float(law.quantile(tail, upper=True)[0])
+        log_variances = np.linspace(first, last, min(max(round((last - first) / _STEP), 200), 20_000))
+        self._weights = special.softmax(law.log_density(log_variances))
+        self._precisions = np.exp(np.minimum(-log_variances / 2, 400))
+
+    def between(self, low: float, high: float) -> float:
+        return float(self._weights @ (special.ndtr(high * self._precisions) - special.ndtr(low * self._precisions)))
+
+    def stretch_for(self, low: float, high: float, probability: float) -> float:
+        """The factor on that interval which gives it the probability."""
+        unit = max(-low, high) * float(self._precisions[self._weights.argmax()])
+
+        def excess(x: float) -> float:
+            return self.between(low / unit * math.exp(x), high / unit * math.exp(x)) - probability
+
+        return math.exp(solve_increasing(excess, -100, 100)) / unit
+
+
+def sd_prior(standard: TotalPrior, effects: Effects, link: str) -> TotalPrior:
+    law = EffectLaw(line_law(standard))
+    return standard.scaled(1 / law.stretch_for(*on_the_link(effects, link), effects.probability))

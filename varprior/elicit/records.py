@@ -1,0 +1,87 @@
+"""Puts an elicited prior into a specification with its statement, and finds the statement again."""
+
+from dataclasses import dataclass, replace
+from typing import Any, cast
+
+from varprior.elicit.judging import Elicitation, Fit
+from varprior.elicit.subjects import Subject, subject
+from varprior.errors import VarpriorError
+from varprior.families import Family, SharePrior
+from varprior.model.edits import set_field
+from varprior.model.elicited import Elicited, Kind
+from varprior.model.spec import Spec
+from varprior.model.statements import Statement
+from varprior.prior.fixed_priors import OVERDISPERSION
+from varprior.prior.joint import JointPrior
+
+
+@dataclass(frozen=True)
+class Recalled:
+    """`prior` is the one that the statement gave, and `holds` says whether it is still in place."""
+
+    subject: Subject
+    statement: Statement
+    prior: Family
+    holds: bool
+
+
+def applied(joint: JointPrior, elicitation: Elicitation, fit: Fit) -> Spec:
+    spec, about, prior = joint.spec, elicitation.subject, fit.prior
+    field, name = _place(spec, about.kind, about.name)
+    parts: tuple[str, ...] = (name,) if field == "total" else ()
+    if isinstance(prior, SharePrior):
+        children, parts = spec.forest[name].child_names, about.parts
+        if set(children) != set(parts):
+            raise VarpriorError(f"Split {name}", "Its parts have changed since the statement.", "State it again.")
+        spec = set_field(spec, field, name, prior.reordered([about.children.index(child) for child in children]))
+        prior = prior.reordered([about.children.index(part) for part in parts])
+    else:
+        spec = set_field(spec, field, name, prior)
+    record = Elicited(
+        about.kind,
+        cast(Any, elicitation.statement),
+        cast(Any, prior),
+        tuple(tuple(sorted(spec.forest[part].components)) for part in parts),
+        parts.index(about.name) if parts else 0,
+        name if field == "coefficient" else "",
+    )
+    return replace(spec, elicited=(*(old for old in spec.elicited if old.target != record.target), record))
+
+
+def recalled(joint: JointPrior, kind: Kind, name: str, quick: bool = True) -> Recalled | None:
+    """A split has one statement, so its subject may be a sibling of `name`. See `subject` for `quick`."""
+    place = _place(joint.spec, kind, name)
+    records = (each for each in joint.spec.elicited if _place(joint.spec, each.kind, _name(joint.spec, each)) == place)
+    return next((_recall(joint, record, quick) for record in records), None)
+
+
+def all_recalled(joint: JointPrior) -> list[Recalled]:
+    return [_recall(joint, record, quick=True) for record in joint.spec.elicited]
+
+
+def _place(spec: Spec, kind: Kind, name: str) -> tuple[str, str]:
+    """The field that holds the prior, and whose it is."""
+    if kind == "share":
+        return "split", (spec.forest.parent(name) or spec.forest[name]).name
+    if kind == "sd":
+        return "dispersion" if name == OVERDISPERSION else "total", name
+    return "coefficient", name
+
+
+def _parts(spec: Spec, record: Elicited) -> tuple[str, ...]:
+    names = {node.components: node.name for node in spec.forest.walk()}
+    return tuple(names[frozenset(part)] for part in record.parts)
+
+
+def _name(spec: Spec, record: Elicited) -> str:
+    parts = _parts(spec, record)
+    return record.coefficient or (parts[record.position if record.kind == "share" else 0] if parts else OVERDISPERSION)
+
+
+def _recall(joint: JointPrior, record: Elicited, quick: bool) -> Recalled:
+    spec, prior = joint.spec, cast(Family, record.prior)
+    about = subject(joint, record.kind, _name(spec, record), quick)
+    if isinstance(prior, SharePrior):
+        about = replace(about, parts=_parts(spec, record))
+        prior = about.in_tree_order(prior)
+    return Recalled(about, record.statement, prior, prior == spec.chosen(record))
