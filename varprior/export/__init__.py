@@ -13,7 +13,7 @@ from varprior.export import names, stan
 from varprior.prior.joint import JointPrior
 
 if TYPE_CHECKING:
-    from varprior.export.complete import CompleteModel
+    from varprior.export.complete import CodedModel
 
 # The sampler's settings in the exported scripts. A share that may or may not be 1 in the posterior mixes slowly.
 DRAWS, ADAPT_DELTA = 5000, 0.95
@@ -76,13 +76,13 @@ def _module(target: str) -> Any:
     return name and importlib.import_module(f"{__name__}.{name}")
 
 
-def _complete(joint: JointPrior) -> "CompleteModel":
-    from varprior.export.complete import CompleteModel
+def _complete(joint: JointPrior) -> "CodedModel":
+    from varprior.export.complete import CodedModel
 
-    return CompleteModel(joint)
+    return CodedModel(joint)
 
 
-def _data(module: Any, model: "CompleteModel") -> dict[str, Any]:
+def _data(module: Any, model: "CodedModel") -> dict[str, Any]:
     return module.data(model) if hasattr(module, "data") else model.data()
 
 

@@ -7,7 +7,7 @@ sigma and shape are set equal to what that defines.
 import numpy as np
 
 from varprior.export import ADAPT_DELTA, r_code, stan_coefficients
-from varprior.export.complete import CompleteModel, Part, refusal
+from varprior.export.complete import CodedModel, CodedPart, refusal
 from varprior.export.r_code import string
 from varprior.export.stan_prior import PriorWriter
 from varprior.export.stan_program import Program, real
@@ -23,11 +23,11 @@ _BLOCKS = {
 }
 
 
-def render(model: CompleteModel, data_file: str) -> str:
+def render(model: CodedModel, data_file: str) -> str:
     return _Writer(model).write(data_file)
 
 
-def data(model: CompleteModel) -> dict[str, object]:
+def data(model: CodedModel) -> dict[str, object]:
     """brms knows only the levels that have a response, so each structure becomes a square root for those."""
     values = model.data()
     for part in filter(lambda part: part.form != "independent", model.parts):
@@ -38,7 +38,7 @@ def data(model: CompleteModel) -> dict[str, object]:
 
 
 class _Writer:
-    def __init__(self, model: CompleteModel) -> None:
+    def __init__(self, model: CodedModel) -> None:
         if not model.observations.observed.any():
             raise refusal("brms", str(model.model.formula.outcome.response or "~"), "brms needs a response.")
         self._model = model
@@ -107,7 +107,7 @@ class _Writer:
             for i, place in enumerate(block.places, 1):
                 self._set(f"constant({values}[{i}])", "b", coef=names[place - 1])
 
-    def _group(self, number: int, parts: list[Part]) -> None:
+    def _group(self, number: int, parts: list[CodedPart]) -> None:
         """Each has a column of its own. brms numbers its parameters by the sorted names of those."""
         first = parts[0]
         group = f"g{number:03}_{first.id}"

@@ -9,18 +9,12 @@ from scipy import sparse
 
 from varprior.errors import VarpriorError
 from varprior.export.names import identifiers
-from varprior.families import Flat, Horseshoe
 from varprior.linalg.matrices import dense
-from varprior.model.components import Component
-from varprior.model.design import locating
-from varprior.model.fixed import MAX_COLUMNS, FixedColumn
-from varprior.model.formula import RESIDUAL
-from varprior.model.latent import Besag, Effect, TimeModel
+from varprior.model.latent import Besag, TimeModel
 from varprior.model.likelihood import BINOMIAL, GAUSSIAN
-from varprior.model.outcome import read_observations
 from varprior.model.structures.base import Structure
 from varprior.numeric import Array
-from varprior.prior.fixed_priors import INTERCEPT, Assigned, horseshoes
+from varprior.prior.complete import CompleteModel, Part, Shrunk, correlated_together
 from varprior.prior.joint import JointPrior
 
 # Up to this size a dense root samples better than a sparse precision, and costs little more.
@@ -35,13 +29,8 @@ def refusal(target: str, term: str, reason: str, remedy: str = "Export to stan-m
 
 
 @dataclass(frozen=True)
-class Part:
-    """A random effect. `name` is the node's, and `id` is safe to use in code."""
-
-    name: str
-    id: str
-    component: Component
-    effect: Effect
+class CodedPart(Part):
+    id: str  # safe to use in code
 
     @property
     def form(self) -> Form:
@@ -98,71 +87,35 @@ def _root(structure: Structure) -> Array:
 
 
 @dataclass(frozen=True)
-class Shrunk:
-    """Coefficients that are a common sd, or a horseshoe, times standard normals. `places` count from 1."""
-
-    id: str
-    places: list[int]
-    units: list[float]
-    node: str = ""
-    prior: Horseshoe | None = None
-    global_scale: float = 0.0
+class CodedShrunk(Shrunk):
+    id: str = ""
 
 
-class CompleteModel:
+class CodedModel(CompleteModel):
+    parts: list[CodedPart]
+    shrunk: list[CodedShrunk]
+
     def __init__(self, joint: JointPrior) -> None:
-        self.joint = joint
-        self.spec, self.model = joint.spec, joint.spec.model
-        formula, design, columns = self.model.formula, joint.evidence.design(), joint.evidence.columns()
-        if design.summary.columns is None:
-            cause = f"They expand to more than {MAX_COLUMNS:,} columns, or too many for this many rows."
-            raise VarpriorError("Export, fixed effects", cause, "Make the largest factor a random effect.")
+        formula, columns = joint.spec.model.formula, joint.evidence.columns()
+        try:
+            super().__init__(joint)
+        except VarpriorError as error:
+            raise error.within("Export") from None
         for expr in (*(variable for term in formula.linear_terms for variable in term), *formula.offsets):
             if not columns.has(expr):
                 raise VarpriorError(
                     f"Export, term {expr}", "The design has no values for it.", "Remove it, or use data."
                 )
-        with locating(self.model):
-            self.observations = read_observations(self.model, columns, design.keep)
+        self.sizes = self.observations  # the code must agree with the data that go with it
         self.ids = identifiers(self.spec.forest.nodes)
-        names = {component: node.name for component, node in self.spec.forest.leaves.items()}
-        self.parts = [
-            Part(names[c.name], self.ids[names[c.name]], c, design.effects[c.name][0])
-            for c in formula.components
-            if not c.terms
+        self.parts = [CodedPart(**vars(part), id=self.ids[part.name]) for part in self.parts]
+        self.shrunk = [
+            CodedShrunk(**vars(block), id=self._block_id(number, block)) for number, block in enumerate(self.shrunk, 1)
         ]
-        self.residual = names[RESIDUAL] if self.model.has_residual else None
-        self.intercept = next((each for each in joint.coefficients if each.column.name == INTERCEPT), None)
-        self.slopes = [each for each in joint.coefficients if each is not self.intercept]
-        expanded = list(design.fixed.expand(formula.fixed))
-        self.shrunk = [self._horseshoe(i + 1, members) for i, members in enumerate(horseshoes(self.slopes).values())]
-        for component in (c for c in formula.components if c.terms):
-            block = list(design.fixed.expand(component.terms))
-            places = [len(expanded) + i + 1 for i in range(len(block))]
-            units = [1 / (column.sd * len(block) ** 0.5) for column, _ in block]
-            self.shrunk.append(Shrunk(self.ids[names[component.name]], places, units, names[component.name]))
-            expanded += block
-        self.columns: list[FixedColumn] = [column for column, _ in expanded]
-        # Coefficients in the tree are centred in any case, since their component is defined so.
-        self.centres = [c.mean if self.intercept or i >= len(self.slopes) else 0.0 for i, c in enumerate(self.columns)]
-        self._values = [values for _, values in expanded]
 
     @property
-    def plain(self) -> list[tuple[int, Assigned]]:
-        """The slopes that have a prior of their own, each with its place."""
-        return [(i + 1, each) for i, each in enumerate(self.slopes) if not isinstance(each.prior, Horseshoe)]
-
-    @property
-    def proper(self) -> bool:
-        return self.joint.proper and not any(isinstance(each.prior, Flat) for each in self.joint.coefficients)
-
-    @property
-    def units(self) -> list[list[Part]]:
-        """The parts, with correlated ones together."""
-        together: dict[str, list[Part]] = {}
-        for part in self.parts:
-            together.setdefault(part.component.block or part.component.name, []).append(part)
-        return list(together.values())
+    def units(self) -> list[list[CodedPart]]:
+        return correlated_together(self.parts)
 
     @property
     def size_names(self) -> list[str]:
@@ -170,25 +123,13 @@ class CompleteModel:
         present = {"trials": self.model.likelihood is BINOMIAL, "se": formula.outcome.se, "offsets": formula.offsets}
         return [name for name, is_present in present.items() if is_present]
 
-    @property
-    def slab_unit(self) -> float:
-        return self.spec.scale.value if self.model.likelihood is GAUSSIAN else 1.0
-
-    def _horseshoe(self, number: int, members: list[Assigned]) -> Shrunk:
-        """Its global scale is to be multiplied by the residual sd, where there is one."""
-        prior, seen = members[0].prior, self.observations
-        assert isinstance(prior, Horseshoe)
-        rows = seen.observed if seen.observed.any() else ~seen.observed
-        information = {BINOMIAL: seen.trials / 4, GAUSSIAN: seen.se**-2.0}.get(
-            self.model.likelihood, np.ones(len(rows))
-        )
-        weight = rows.sum() if self.residual else information[rows].sum()
-        taken, name = set(self.ids.values()), f"horseshoe{number}"
-        while name in taken:
+    def _block_id(self, number: int, block: Shrunk) -> str:
+        if block.prior is None:
+            return self.ids[block.node]
+        name = f"horseshoe{number}"
+        while name in self.ids.values():
             name += "x"
-        places = [self.slopes.index(each) + 1 for each in members]
-        scale = prior.global_scale(len(members), max(float(weight), 1e-300))
-        return Shrunk(name, places, [1 / each.column.sd for each in members], "", prior, scale)
+        return name
 
     def data(self) -> dict[str, Any]:
         seen = self.observations
@@ -203,7 +144,7 @@ class CompleteModel:
         sizes = {"trials": seen.trials.astype(int), "se": seen.se, "offsets": seen.offset}
         values |= {name: sizes[name] for name in self.size_names}
         if self.columns:
-            values |= {"K": len(self.columns), "X": np.column_stack(self._values), "X_centre": self.centres}
+            values |= {"K": len(self.columns), "X": np.column_stack(self.column_values()), "X_centre": self.centres}
         for part in self.parts:
             values |= part.data()
         return {key: value.tolist() if isinstance(value, np.ndarray) else value for key, value in values.items()}

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from varprior import families
 from varprior.export import names, r_code
-from varprior.export.complete import CompleteModel, Part, refusal
+from varprior.export.complete import CodedModel, CodedPart, refusal
 from varprior.export.pc_terms import pc_terms
 from varprior.export.r_code import number, string, vector
 from varprior.model.likelihood import BINOMIAL, GAUSSIAN, NEGATIVE_BINOMIAL
@@ -34,7 +34,7 @@ _ON_SD: dict[type, Callable[[Any], str]] = {
 }
 
 
-def data(model: CompleteModel) -> dict[str, object]:
+def data(model: CodedModel) -> dict[str, object]:
     """Each structure as its scaled precision, with the constraints that go with it."""
     values = {key: value for key, value in model.data().items() if not key.startswith("root_")}
     for part in filter(lambda part: not part.effect.structure.is_identity, model.parts):
@@ -49,7 +49,7 @@ def data(model: CompleteModel) -> dict[str, object]:
     return values
 
 
-def render(model: CompleteModel, data_file: str) -> str:
+def render(model: CodedModel, data_file: str) -> str:
     _check(model)
     spec, likelihood, has_se = model.spec, model.model.likelihood, model.model.formula.outcome.se is not None
     covariates = r_code.covariates(model)
@@ -106,7 +106,7 @@ def render(model: CompleteModel, data_file: str) -> str:
     )
 
 
-def _check(model: CompleteModel) -> None:
+def _check(model: CodedModel) -> None:
     for each in model.joint.coefficients:
         if not isinstance(each.prior, families.Normal | families.Flat):
             raise refusal("inla", each.column.name, f"INLA has only normal priors on coefficients, not {each.prior}.")
@@ -122,7 +122,7 @@ def _check(model: CompleteModel) -> None:
             raise refusal("inla", part.name, "Its precision is too ill-conditioned to factorise accurately.")
 
 
-def _term(part: Part) -> str:
+def _term(part: CodedPart) -> str:
     name, structure = part.id, part.effect.structure
     arguments = [f"level_{name}", *[f"slope_{name}"] * (part.effect.loading is not None)]
     if structure.is_identity:
@@ -140,7 +140,7 @@ def _term(part: Part) -> str:
     return f"f({', '.join(arguments)}, values = 1:{structure.size})".replace(", \n", ",\n")
 
 
-def _fixed_priors(model: CompleteModel, covariates: list[str]) -> str:
+def _fixed_priors(model: CodedModel, covariates: list[str]) -> str:
     def moments(prior: families.Family) -> tuple[str, str]:
         return (number(prior.mu), f"{number(prior.sigma)}^-2") if isinstance(prior, families.Normal) else ("0", "0")
 
@@ -154,7 +154,7 @@ def _fixed_priors(model: CompleteModel, covariates: list[str]) -> str:
     return "control.fixed = list(\n      " + ",\n      ".join(settings) + "\n    )"
 
 
-def _density(model: CompleteModel) -> list[str]:
+def _density(model: CodedModel) -> list[str]:
     spec, lines = model.spec, []
     for split in spec.forest.splits[::-1]:
         lines += r_code.comment(describe.split_statement(split))
@@ -169,7 +169,7 @@ def _density(model: CompleteModel) -> list[str]:
     return lines
 
 
-def _split(model: CompleteModel, split: Node) -> list[str]:
+def _split(model: CodedModel, split: Node) -> list[str]:
     own, children = f"v_{model.ids[split.name]}", [f"v_{model.ids[child]}" for child in split.child_names]
     law = model.joint.splits[split.name]
     if isinstance(law, DirichletLaw):

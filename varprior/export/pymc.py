@@ -7,7 +7,7 @@ from typing import Any
 
 from varprior import families
 from varprior.export import ADAPT_DELTA, names
-from varprior.export.complete import CompleteModel, Part, Shrunk
+from varprior.export.complete import CodedModel, CodedPart, CodedShrunk
 from varprior.export.pc_terms import pc_terms
 from varprior.export.stan import model_lines, note_lines
 from varprior.model.likelihood import BINOMIAL, GAUSSIAN, POISSON
@@ -40,7 +40,7 @@ def _variable(name: str, prior: families.Family) -> str:
     return "pm." + _DISTRIBUTIONS[type(prior)](prior).replace("NAME", f'"{name}"')
 
 
-def render(model: CompleteModel, data_file: str) -> str:
+def render(model: CodedModel, data_file: str) -> str:
     body = _Body(model).write()
     header = ["A complete model, written by varprior.", *model_lines(model.joint), *note_lines(model.joint)]
     helpers = [
@@ -80,7 +80,7 @@ def render(model: CompleteModel, data_file: str) -> str:
 
 
 class _Body:
-    def __init__(self, model: CompleteModel) -> None:
+    def __init__(self, model: CodedModel) -> None:
         self._model, self._ids = model, model.ids
         self._lines: list[str] = []
         self._predictor: list[str] = []
@@ -169,7 +169,7 @@ class _Body:
         if model.intercept is not None:
             self._keep("intercept_at_zero", 'intercept - pt.dot(data["X_centre"], b)')
 
-    def _shrunk(self, block: Shrunk) -> None:
+    def _shrunk(self, block: CodedShrunk) -> None:
         name, size, model = block.id, len(block.places), self._model
         scale = f"sd_{name}"
         if block.prior is not None:
@@ -186,7 +186,7 @@ class _Body:
             f'beta_{name} = {scale} * pm.Normal("z_{name}", shape={size}) * np.array({_list(block.units)})'
         )
 
-    def _effects(self, parts: list[Part]) -> None:
+    def _effects(self, parts: list[CodedPart]) -> None:
         first = parts[0]
         name, dims = first.id, f'dims="level_{first.id}"'
         self._say("; ".join(f"{part.name}: {part.component.description()}" for part in parts) + ".")

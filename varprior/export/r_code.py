@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterable
 
 from varprior.export import names
-from varprior.export.complete import CompleteModel
+from varprior.export.complete import CodedModel
 from varprior.export.stan import model_lines, note_lines
 from varprior.wording import exact
 
@@ -33,7 +33,7 @@ def comment(text: str) -> list[str]:
     return names.comment(text, "#")
 
 
-def opening(model: CompleteModel, data_file: str, columns: dict[str, str], remarks: list[str]) -> list[str]:
+def opening(model: CodedModel, data_file: str, columns: dict[str, str], remarks: list[str]) -> list[str]:
     """The header, and a data frame `rows` with the response, its sizes, the covariates and `columns`."""
     header = [*remarks[:1], *model_lines(model.joint), *remarks[1:]]
     header += [f"- {name}: {column.name}" for name, column in zip(covariates(model), model.columns, strict=True)]
@@ -50,5 +50,5 @@ def opening(model: CompleteModel, data_file: str, columns: dict[str, str], remar
     ]
 
 
-def covariates(model: CompleteModel) -> list[str]:
+def covariates(model: CodedModel) -> list[str]:
     return [f"x{i}_{names.identifiers([c.name])[c.name]}" for i, c in enumerate(model.columns, 1)]

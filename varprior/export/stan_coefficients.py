@@ -1,6 +1,6 @@
 """Coefficients with a horseshoe or a variance from the tree, in Stan. Complete models and brms both use this."""
 
-from varprior.export.complete import CompleteModel, Shrunk
+from varprior.export.complete import CodedModel, CodedShrunk
 from varprior.export.stan_prior import PriorWriter
 from varprior.export.stan_program import Program, comment, declare_vector, real
 from varprior.families import CoefficientPrior, Normal, StudentT
@@ -10,7 +10,7 @@ def distribution(prior: CoefficientPrior) -> tuple[str, tuple[float, ...]] | Non
     return {Normal: ("normal", prior.values()), StudentT: ("student_t", prior.values())}.get(type(prior))
 
 
-def write_shrunk(model: CompleteModel, block: Shrunk, program: Program, writer: PriorWriter) -> str:
+def write_shrunk(model: CodedModel, block: CodedShrunk, program: Program, writer: PriorWriter) -> str:
     """Returns the name of the vector that holds the coefficients."""
     size = len(block.places)
     z, units, values, local, overall, slab = (

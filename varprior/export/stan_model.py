@@ -1,7 +1,7 @@
 """The complete model in Stan, non-centred throughout."""
 
 from varprior.export import stan_coefficients
-from varprior.export.complete import CompleteModel, Part
+from varprior.export.complete import CodedModel, CodedPart
 from varprior.export.stan import model_lines, note_lines
 from varprior.export.stan_prior import PriorWriter
 from varprior.export.stan_program import Program, comment, real
@@ -10,12 +10,12 @@ from varprior.prior import describe
 from varprior.prior.fixed_priors import Assigned
 
 
-def render(model: CompleteModel, data_file: str) -> str:
+def render(model: CodedModel, data_file: str) -> str:
     return _Writer(model).write()
 
 
 class _Writer:
-    def __init__(self, model: CompleteModel) -> None:
+    def __init__(self, model: CodedModel) -> None:
         self._model = model
         self._program = Program()
         self._prior = PriorWriter(model.joint, self._program)
@@ -101,7 +101,7 @@ class _Writer:
         if spelled := stan_coefficients.distribution(assigned.prior):
             self._prior.state(variable, *spelled)
 
-    def _declare(self, part: Part) -> None:
+    def _declare(self, part: CodedPart) -> None:
         name = part.id
         self._program.paragraph(
             "data", f"int<lower=1> n_{name};", f"array[N] int<lower=1, upper=n_{name}> level_{name};"
@@ -111,7 +111,7 @@ class _Writer:
             self._program.add("data", f"vector[N] slope_{name};  // the covariate over its root mean square")
             self._predictor[-1] += f" .* slope_{name}"
 
-    def _effect(self, part: Part) -> None:
+    def _effect(self, part: CodedPart) -> None:
         program, name = self._program, part.id
         self._declare(part)
         program.paragraph("model", *comment(f"{part.name}: {part.component.description()}."))
@@ -132,7 +132,7 @@ class _Writer:
             program.add("model", f"z_{name} ~ std_normal();")
         program.add("transformed parameters", f"vector[n_{name}] u_{name} = {self._prior.sd(part.name)} * {unit};")
 
-    def _sparse(self, part: Part) -> str:
+    def _sparse(self, part: CodedPart) -> str:
         """Each set of levels that sums to zero is a parameter of its own, so the constraints are exact."""
         program, name = self._program, part.id
         groups, free = part.groups
@@ -156,7 +156,7 @@ class _Writer:
             program.add("model", f"free_{name} ~ std_normal();  // islands")
         return f"z_{name}"
 
-    def _correlated(self, parts: list[Part]) -> None:
+    def _correlated(self, parts: list[CodedPart]) -> None:
         program, name = self._program, parts[0].id
         factor = self._prior.correlation_factor(parts[0].component.name)
         program.add("parameters", f"matrix[n_{name}, {len(parts)}] z_{name};")

@@ -43,6 +43,17 @@ class SparseLDL:
             solved[:, i] = self._solver.solve(np.ascontiguousarray(columns[:, i]))
         return solved
 
+    def correlated(self, normals: Array) -> Array:
+        """Turns columns of standard normals into draws whose precision is the matrix."""
+        from scipy.sparse.linalg import spsolve_triangular  # slow to import
+
+        upper = (self._lower + sparse.eye_array(len(self.pivots), format="csc")).T
+        draws = np.empty_like(normals)
+        draws[self._order] = spsolve_triangular(
+            upper, normals / np.sqrt(self.pivots)[:, None], lower=False, overwrite_A=True, unit_diagonal=True
+        )
+        return draws
+
     def inverse_diagonal(self) -> Array:
         """Takahashi's recursion, on dense fronts that runs of columns with nested patterns share."""
         size, values, rows = len(self.pivots), self._lower.data, self._lower.indices

@@ -48,9 +48,10 @@ class DesignSummary(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omi
 
 @dataclass(frozen=True)
 class Design:
-    """A component is one effect, except that a linear one is an effect for each of its columns."""
+    """A component is one effect, except that a linear one is an effect for each of its columns, its `blocks`."""
 
     effects: dict[str, tuple[Effect, ...]]
+    blocks: dict[str, list[FixedColumn]]
     fixed: FixedDesign
     times: dict[str, Array]
     keep: Mask
@@ -93,6 +94,7 @@ class _Builder:
         self._rows = Rows(model.formula, columns, files)
         self._size = int(self._rows.keep.sum())
         self._notices = [*columns.table.notices(), *self._rows.notices]
+        self._blocks: dict[str, list[FixedColumn]] = {}
         self._times: dict[str, Array] = {}
         self._facts: dict[str, tuple[str, ...]] = {}
         self._slope_units: dict[str, float] = {}
@@ -114,7 +116,7 @@ class _Builder:
             self._multipliers,
             None if fixed.is_too_wide(formula.fixed) else tuple(column for column, _ in fixed.expand(formula.fixed)),
         )
-        return Design(effects, fixed, self._times, self._rows.keep, summary)
+        return Design(effects, self._blocks, fixed, self._times, self._rows.keep, summary)
 
     def _linear(self, component: Component, fixed: FixedDesign) -> tuple[Effect, ...]:
         width = fixed.width(component.terms)
@@ -126,6 +128,7 @@ class _Builder:
             if not column.sd:
                 raise FormulaFault(component.where, f"{column.name} is constant, so it has no scale.", "Remove it.")
             effects.append(Effect(level, single, (values - column.mean) / (column.sd * width**0.5)))
+            self._blocks.setdefault(component.name, []).append(column)
         return tuple(effects)
 
     def _labels(self, component: Component, level: Indices) -> list[str]:

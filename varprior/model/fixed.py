@@ -1,8 +1,9 @@
 """The columns that fixed terms expand to, coded as R codes them."""
 
+import copy
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import msgspec
@@ -55,13 +56,32 @@ class FixedDesign:
         return self.width(terms) > min(MAX_COLUMNS, MAX_CELLS // int(self._keep.sum()))
 
     def expand(self, terms: Sequence[Term]) -> Iterator[tuple[FixedColumn, Array]]:
+        for name, term, values in self._products(terms):
+            yield _described(name, term_name(term), values), values
+
+    def values(self, terms: Sequence[Term]) -> Iterator[Array]:
+        return (values for _, _, values in self._products(terms))
+
+    def at(self, rows: Callable[[Expr], Indices], given: Mapping[Expr, Array] | None = None) -> "FixedDesign":
+        """The same coding, with each variable taken from its own `rows`, or else `given`. Shapes broadcast."""
+        other = copy.copy(self)
+        other._variables = {variable: [values] for variable, values in (given or {}).items()}
+        for variable in self._variables.keys() - other._variables.keys():
+            value, chosen = self._variables[variable], rows(variable)
+            other._variables[variable] = (
+                _Categories(value.labels, value.codes[chosen])
+                if isinstance(value, _Categories)
+                else [each[chosen] for each in value]
+            )
+        return other
+
+    def _products(self, terms: Sequence[Term]) -> Iterator[tuple[str, Term, Array]]:
         for term in filter(None, terms):
             # The first variable varies fastest.
             for choice in itertools.product(*(self._names(variable, term).items() for variable in term[::-1])):
                 parts = list(zip(term, choice[::-1], strict=True))
                 values = math.prod((self._values(v, index) for v, (index, _) in parts), start=np.ones(1))
-                name = ":".join(label for _, (_, label) in parts)
-                yield _described(name, term_name(term), values), values
+                yield ":".join(label for _, (_, label) in parts), term, values
 
     def _names(self, variable: Expr, term: Term) -> dict[int, str]:
         value = self._variables[variable]

@@ -7,6 +7,7 @@ import numpy as np
 from varprior.errors import NotNumberError
 from varprior.model.columns import Columns
 from varprior.model.expression import Expr
+from varprior.model.formula import Outcome
 from varprior.model.likelihood import BINOMIAL, GAUSSIAN, Model
 from varprior.numeric import Array, Mask
 
@@ -14,14 +15,21 @@ _YES_AND_NO = ({"no": 0, "yes": 1}, {"n": 0, "y": 1})
 
 
 @dataclass(frozen=True)
-class Observations:
-    """One entry for each row that counts. Where a row is not `observed`, y is 0 and the others are 1."""
+class Sizes:
+    """One entry for each row that counts. Where a row's trials or standard error is not `stated`, it is 1."""
 
-    y: Array
-    observed: Mask
     trials: Array
     se: Array
     offset: Array
+    stated: Mask
+
+
+@dataclass(frozen=True)
+class Observations(Sizes):
+    """Where a row is not `observed`, y is 0."""
+
+    y: Array
+    observed: Mask
 
 
 def read_offset(model: Model, columns: Columns, keep: Mask) -> Array:
@@ -29,24 +37,54 @@ def read_offset(model: Model, columns: Columns, keep: Mask) -> Array:
     return sum(offsets, np.zeros(int(keep.sum())))
 
 
+def has_response(model: Model, columns: Columns, keep: Mask) -> Mask:
+    """Which of the rows that count have one, whatever it is."""
+    return _known(model.formula.outcome.response, columns, keep)[keep]
+
+
+def read_sizes(model: Model, columns: Columns, keep: Mask) -> Sizes:
+    """Reads no response, except that the trials of cbind(yes, no) are the sum of the two."""
+    outcome = model.formula.outcome
+    trials, has_trials = _read(_trials_alone(outcome), 1.0, model, columns, keep)
+    se, has_se = _read(outcome.se, 1.0, model, columns, keep)
+    cause = "The number of trials is not a whole number of 0 or more."
+    columns.refuse(keep, (trials[keep] < 0) | (trials[keep] % 1 != 0), cause)
+    stated = has_trials if outcome.trials else has_se if outcome.se else keep
+    return Sizes(trials[keep], se[keep], read_offset(model, columns, keep), stated[keep])
+
+
+def _trials_alone(outcome: Outcome) -> Expr | None:
+    """The n of cbind(yes, n - yes)."""
+    trials = outcome.trials
+    if trials is not None and trials.kind == "sum" and trials.args[0] == outcome.response:
+        failures = trials.args[-1].bare()
+        if failures.kind == "sum" and failures.args[1:] == (Expr("minus", "", trials.args[:1]),):
+            return failures.args[0] if len(trials.args) == 2 else trials
+    return trials
+
+
+def _known(expr: Expr | None, columns: Columns, keep: Mask) -> Mask:
+    return keep & ~columns.missing(expr) if expr is not None and columns.has(expr) else np.zeros(len(keep), bool)
+
+
+def _read(expr: Expr | None, otherwise: float, model: Model, columns: Columns, keep: Mask) -> tuple[Array, Mask]:
+    values, known = np.full(len(keep), otherwise), _known(expr, columns, keep)
+    if expr is not None and columns.has(expr):
+        is_response = expr is model.formula.outcome.response
+        values[known] = _numbers(expr, columns, known, is_response, yes_and_no=model.likelihood is BINOMIAL)
+    return values, known
+
+
 def read_observations(model: Model, columns: Columns, keep: Mask) -> Observations:
     outcome = model.formula.outcome
-
-    def read(expr: Expr | None, otherwise: float) -> tuple[Array, Mask]:
-        values, known = np.full(len(keep), otherwise), np.zeros(len(keep), bool)
-        if expr is not None and columns.has(expr):
-            known = keep & ~columns.missing(expr)
-            is_response = expr is outcome.response
-            values[known] = _numbers(expr, columns, known, is_response, yes_and_no=model.likelihood is BINOMIAL)
-        return values, known
-
-    y, observed = read(outcome.response, 0.0)
-    sizes = []
+    y, observed = _read(outcome.response, 0.0, model, columns, keep)
+    sizes, stated = [], keep
     for expr in (outcome.trials, outcome.se):
-        values, known = read(expr, 1.0)
+        values, known = _read(expr, 1.0, model, columns, keep)
         sizes.append(values)
         if expr is not None:
-            columns.refuse(observed, ~known[observed], f"There is a response, but {expr} is empty.")
+            stated = known
+            columns.refuse(observed, ~stated[observed], f"There is a response, but {expr} is empty.")
     trials, se = sizes
     if model.likelihood is not GAUSSIAN:
         counts = y[observed]
@@ -56,7 +94,9 @@ def read_observations(model: Model, columns: Columns, keep: Mask) -> Observation
         limit = f"the number of trials, {outcome.trials}" if outcome.trials else "1, and the formula gives no trials(n)"
         columns.refuse(observed, y[observed] > trials[observed], f"The response is above {limit}.")
         columns.refuse(observed, trials[observed] % 1 != 0, "The number of trials is not a whole number.")
-    return Observations(y[keep], observed[keep], trials[keep], se[keep], read_offset(model, columns, keep))
+    return Observations(
+        trials[keep], se[keep], read_offset(model, columns, keep), stated[keep], y[keep], observed[keep]
+    )
 
 
 def _numbers(expr: Expr, columns: Columns, rows: Mask, is_response: bool, yes_and_no: bool) -> Array:
