@@ -63,6 +63,8 @@ def test_an_existing_file_is_overwritten_only_on_request(run, tmp_path):
         (["new", "y ~ (1|z)", "--data", "trial.csv", "-o", "p.json"], "y ~ (1|z)\n           ^"),
         (["new", "y ~ (1|a)", "--data", "trial.csv", "--share", "PC0(0.2)", "-o", "p.json"], "names no node"),
         (["plot", "birds", "-o", "p.bmp"], ".png, .svg or .pdf"),
+        (["predict", "birds", "--plausible", 9, 1, "-o", "p.png"], "9 is not below 1"),
+        (["predict", "birds", "--view", "groups"], "Add -o FILE"),
         (["export", "birds", "--to", "stan", "-o", "no/such/folder.stan"], "cannot be written"),
     ],
 )
@@ -87,3 +89,27 @@ def test_without_a_display_the_window_points_to_the_command_line():
     assert done.stderr.count("\n") == 1
     assert "no display" in done.stderr
     assert "varprior --help" in done.stderr
+
+
+def test_predict_gives_what_the_api_gives(run, tmp_path):
+    options = [
+        "--plausible",
+        "-inf",
+        80,
+        "--possible",
+        "-1e1",
+        100,
+        "--group",
+        "school:class",
+        "--observed",
+        "--seed",
+        3,
+    ]
+    expected = vp.example("schools").predictive(
+        plausible=(None, 80), possible=(-10, 100), group="school:class", observed=True, seed=3
+    )
+    assert run("predict", "schools", *options, "--view", "curves", "-o", "p.pdf")[:2] == (0, f"{expected}\n")
+    assert (tmp_path / "p.pdf").read_bytes().startswith(b"%PDF")
+    printed, summary = json.loads(run("predict", "schools", *options, "--json")[1]), expected.summary()
+    assert printed["findings"] == summary["findings"] != []
+    assert printed["views"]["groups"]["plausible"] == summary["views"]["groups"]["plausible"] | {"low": None}

@@ -1,7 +1,7 @@
 """Joint variance priors for hierarchical models."""
 
 from varprior import elicit, presets
-from varprior.api import Prior, load, make_prior
+from varprior.api import Predictive, Prior, load, make_prior
 from varprior.errors import VarpriorError, VarpriorWarning
 from varprior.examples import example
 from varprior.families import (
@@ -57,6 +57,7 @@ __all__ = [
     "LogNormal",
     "Marginal",
     "Normal",
+    "Predictive",
     "Prior",
     "StudentT",
     "VarpriorError",

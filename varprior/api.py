@@ -26,6 +26,9 @@ from varprior.model.statements import Statement
 from varprior.model.tree import default_forest
 from varprior.model.tree_text import format_tree, parse_tree
 from varprior.numeric import Array
+from varprior.predictive.prediction import Prediction
+from varprior.predictive.question import DRAWS, ROWS, SEED, Effort, Ends, Question, as_range
+from varprior.predictive.simulator import Simulator
 from varprior.prior import describe
 from varprior.prior.evidence import Evidence, Inputs
 from varprior.prior.fixed_priors import with_defaults
@@ -179,6 +182,35 @@ class Prior:
         convert = VARIANCE_SCALES["variance" if scale == "share" else scale].from_line
         return {name: convert(draws[name]) for name in self.components}
 
+    def predictive(
+        self,
+        *,
+        plausible: Ends | None = None,
+        plausible_rate: Ends | None = None,
+        possible: Ends | None = None,
+        scale: float | None = None,
+        group: str | None = None,
+        covariate: str | None = None,
+        observed: bool = False,
+        draws: int = DRAWS,
+        rows: int = ROWS,
+        seed: int = SEED,
+    ) -> "Predictive":
+        """Simulates `draws` data sets from the whole prior, on at most `rows` rows of the data.
+
+        Ranges are (low, high), with None for an open end. `scale` stands in for Jeffreys' prior and flat priors.
+        """
+        question = Question(
+            as_range(plausible, "Plausible range"),
+            as_range(plausible_rate, "Plausible rates"),
+            as_range(possible, "Possible range"),
+            scale,
+            group,
+            covariate,
+            observed,
+        )
+        return Predictive(self.joint, question, Simulator(self.joint, Effort(draws, rows, seed)))
+
     def plot(self, kind: str = "all", *, compare: "Prior | None" = None) -> "Figure":
         """`kind` is all, shares, totals, sd, variance, precision or tree. `compare` is drawn as a ghost."""
         from varprior.plots.figures import prior_figure  # matplotlib is slow to import
@@ -245,6 +277,16 @@ class Proposal:
 
     def __repr__(self) -> str:
         return str(self._elicitation)
+
+
+class Predictive(Prediction):
+    """Outcomes simulated from a prior: the `draws`, their `views`, and the `findings`."""
+
+    def plot(self, view: str = "all") -> "Figure":
+        """`view` is all, outcomes, groups, means or curves."""
+        from varprior.plots.predictive_figure import predictive_figure  # matplotlib is slow to import
+
+        return predictive_figure(self, view)
 
 
 def make_prior(

@@ -7,11 +7,13 @@ from PySide6.QtWidgets import QMainWindow
 
 from varprior import export
 from varprior.api import Prior
+from varprior.errors import VarpriorError
 from varprior.files.disk import write_bytes, write_together
 from varprior.gui import prompts
 from varprior.gui.bars import Banner
 from varprior.gui.density_grid import DensityGrid
 from varprior.gui.pair_tab import PairTab
+from varprior.gui.predictive_tab import PredictiveTab
 from varprior.gui.prompts import Button
 from varprior.gui.session import Session
 from varprior.gui.workspace import Workspace
@@ -73,12 +75,24 @@ class Outputs:
 
     def save_plots(self) -> None:
         tab, document = self._workspace.tabs.currentWidget(), self._document
+        if isinstance(tab, PredictiveTab):
+            self._save_predictive(tab)
+            return
 
         def write(path: Path) -> None:
             shown = isinstance(tab, DensityGrid | PairTab) and tab.figure()
             save_figure(shown or prior_figure(document.joint, "all", document.pinned), path)
 
         self._save("Save the plots", prompts.FIGURES, "-plots", write)
+
+    def _save_predictive(self, tab: PredictiveTab) -> None:
+        self._session.settled()
+        try:
+            figure = tab.page.figure_maker()
+        except VarpriorError as error:
+            self._banner.complain(error)
+        else:
+            self._save("Save the plot", prompts.FIGURES, "-predictive", lambda path: save_figure(figure(), path))
 
     def save_tree(self) -> None:
         self._save(

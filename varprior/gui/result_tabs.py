@@ -7,6 +7,7 @@ from varprior.gui.code_tab import CodeTab
 from varprior.gui.density_grid import DensityGrid
 from varprior.gui.document import Document
 from varprior.gui.pair_tab import PairTab
+from varprior.gui.predictive_tab import PredictiveTab
 from varprior.gui.widgets import Choice, label, panel, row
 from varprior.plots.quantities import SHARES, TOTALS
 
@@ -19,11 +20,13 @@ class ResultTabs(QTabWidget):
         self.shares, self.totals = DensityGrid(document, SHARES), DensityGrid(document, TOTALS)
         self.spreads = DensityGrid(document, "sd")
         self.pair = PairTab(document)
+        self.predictive = PredictiveTab(document)
         self.code = CodeTab(document)
         self.addTab(self.shares, "Shares")
         self.addTab(self.totals, "Shares of total")
         self.addTab(self.spreads, _SPREAD_TITLES["sd"])
         self.addTab(self.pair, "Joint")
+        self.addTab(self.predictive, "Predictive")
         self.addTab(self.code, "Code")
         self.setMinimumHeight(175)
         self.scale = Choice("Scale")

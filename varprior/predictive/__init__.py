@@ -1,0 +1,1 @@
+"""Outcomes simulated from the whole prior, with what they show."""

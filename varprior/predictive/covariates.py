@@ -1,0 +1,126 @@
+"""Curves against a covariate. Each draw takes one row of the data, and moves the covariate alone."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from varprior.errors import NotNumberError
+from varprior.model import arithmetic
+from varprior.model.columns import Columns
+from varprior.model.expression import Expr
+from varprior.model.latent import TimeModel
+from varprior.model.latent.over_time import holds_dates
+from varprior.numeric import Array, Indices
+from varprior.predictive.frames import Frame, Placing
+from varprior.predictive.question import CURVE_POINTS, Effort
+from varprior.prior.complete import CompleteModel, Part
+from varprior.wording import listing
+
+
+def numeric_covariates(model: CompleteModel) -> dict[str, Expr]:
+    """The columns of numbers that vary and that the fixed terms, slopes and time models use, by name."""
+    columns, formula = model.joint.evidence.columns(), model.model.formula
+    terms = [
+        *formula.linear_terms,
+        *(c.columns if isinstance(c.model, TimeModel) else c.slope for c in formula.components),
+    ]
+    found = {}
+    for column in dict.fromkeys(c for term in terms for variable in term for c in arithmetic.columns(variable)):
+        if columns.has(column) and not columns.table.is_categorical(columns.resolve(column)):
+            try:
+                values = columns.numbers(column)[model.design.keep]
+            except NotNumberError:
+                continue
+            if np.isfinite(values).all() and values.min() < values.max():
+                found[columns.resolve(column)] = column
+    return found
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """`values` are the covariate's in every row that counts, and `grid` those at which the curves are drawn."""
+
+    values: Array
+    grid: Array
+    are_dates: bool
+    frame: Frame
+    offset: Array
+    note: str
+
+
+def sweep(model: CompleteModel, effort: Effort, column: Expr, usable: Indices) -> Sweep:
+    columns, formula = model.joint.evidence.columns(), model.model.formula
+    values = columns.numbers(column)[model.design.keep]
+    # Only values that occur: every transformation, category and time effect is then defined at them.
+    distinct, donors = np.unique(values, return_index=True)
+    if len(distinct) > CURVE_POINTS:
+        evenly = np.linspace(distinct[0], distinct[-1], CURVE_POINTS // 2 + 1)
+        by_rank = np.linspace(0, len(distinct) - 1, CURVE_POINTS // 2 + 2).round().astype(np.intp)
+        donors = donors[np.union1d(distinct.searchsorted(evenly), by_rank)]
+    rows = effort.stream("curves").choice(usable, (1, effort.draws))
+    mover = _Mover(model, columns, columns.resolve(column), rows, donors[:, None])
+    variables = dict.fromkeys(variable for term in formula.linear_terms for variable in term)
+    fixed = model.design.fixed.at(mover.source, {v: mover.values(v) for v in variables if mover.can_mix(v)})
+    frame = Frame(model, effort, len(donors), model.column_values(fixed), list(map(mover.placing, model.parts)))
+    offsets = [offset for offset in formula.offsets if columns.has(offset) and model.model.likelihood.link != "log"]
+    offset = sum(map(mover.values, offsets), np.zeros((1, 1)))
+    note = f"Each curve is one row of the data, chosen at random, as {mover.name} moves and all else stays."
+    if mover.held:
+        note += f" Held at the row's own value, though they involve {mover.name}: {listing(list(mover.held))}."
+    else:
+        note += f" Every term in {mover.name} moves with it."
+    return Sweep(values, values[donors], holds_dates(columns.factor(column)), frame, offset, note)
+
+
+class _Mover:
+    """What depends on the covariate alone is taken from the `donors`, rows that have the values wanted."""
+
+    def __init__(self, model: CompleteModel, columns: Columns, name: str, rows: Indices, donors: Indices) -> None:
+        self._model, self._columns, self.name = model, columns, name
+        self._rows, self._donors = rows, donors
+        self.held: dict[str, None] = {}
+
+    def _names(self, *exprs: Expr) -> set[str]:
+        used = (column for expr in exprs for column in arithmetic.columns(expr))
+        return {self._columns.resolve(c) if self._columns.has(c) else c.value for c in used}
+
+    def _is_mixed(self, *exprs: Expr) -> bool:
+        return self._names(*exprs) > {self.name}
+
+    def source(self, *exprs: Expr) -> Indices:
+        return self._donors if self._names(*exprs) == {self.name} else self._rows
+
+    def can_mix(self, expr: Expr) -> bool:
+        """Whether it joins the covariate to other columns, and can be worked out for every pairing of them."""
+        if not self._is_mixed(expr):
+            return False
+        # scale() and poly() of a mixture depend on the whole column, not on one row.
+        whole = any(part.is_call("scale", "poly") and self._is_mixed(part) for part in expr.walk())
+        if whole or not self._columns.has(expr) or not np.isfinite(self._mixed(expr)).all():
+            self.held[str(expr)] = None
+            return False
+        return True
+
+    def values(self, expr: Expr) -> Array:
+        return self._mixed(expr) if self.can_mix(expr) else self._looked_up(expr)
+
+    def _looked_up(self, expr: Expr) -> Array:
+        keep = self._model.design.keep
+        return np.broadcast_to(arithmetic.evaluate(expr, self._columns.numbers), keep.shape)[keep][self.source(expr)]
+
+    def _mixed(self, expr: Expr) -> Array:
+        if not self._is_mixed(expr):
+            return self._looked_up(expr)
+        slots = tuple(Expr("name", str(i)) for i in range(len(expr.args)))
+        return arithmetic.evaluate(replace(expr, args=slots), lambda slot: self._mixed(expr.args[int(slot.value)]))
+
+    def placing(self, part: Part) -> Placing:
+        component = part.component
+        if self._is_mixed(*component.columns):
+            self.held[f"the groups of {component.name}"] = None
+        level = part.effect.level[self.source(*component.columns)]
+        if not component.slope:
+            return level, None
+        unit = self._model.design.summary.slope_units[component.name]
+        return level, math.prod(map(self.values, component.slope), start=np.ones((1, 1))) / unit

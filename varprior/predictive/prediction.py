@@ -1,0 +1,239 @@
+"""Data sets simulated from one prior, and the views of them."""
+
+import functools
+import textwrap
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from varprior.errors import VarpriorError, suggest
+from varprior.model.likelihood import BINOMIAL, GAUSSIAN
+from varprior.model.outcome import Observations
+from varprior.numeric import Array, Indices
+from varprior.predictive.findings import find
+from varprior.predictive.outcomes import bounded, draw_outcomes, expected
+from varprior.predictive.parameters import draw_parameters, require_scale, stand_in_notes
+from varprior.predictive.question import Question, Range
+from varprior.predictive.simulator import Simulator
+from varprior.predictive.views import VIEWS, Scale, View, has_exposure, view_titles
+from varprior.prior.joint import JointPrior
+from varprior.wording import count, listing
+
+NO_FINDINGS = "Nothing is flagged."
+
+
+class Prediction:
+    """`draws` has a row for each simulated data set, and a column for each of the table's `rows`, counted from 0.
+
+    Group means and curves are simulated when they are first asked for.
+    """
+
+    def __init__(self, joint: JointPrior, question: Question, simulator: Simulator) -> None:
+        self.joint, self.question, self._simulator = joint, question, simulator
+        self._model = model = simulator.model(joint)
+        self._likelihood, self._titles = model.model.likelihood, view_titles(model.model)
+        self._check_ranges()
+        require_scale(joint, question.scale)
+        self.group = _chosen("Group", question.group, [part.name for part in model.parts])
+        self.covariate = _chosen("Covariate", question.covariate, list(simulator.covariates))
+        self._seen = self._observations() if question.observed else None
+        self.parameters = draw_parameters(model, simulator.effort, question.scale)
+        self._predictor = simulator.frame().predictor(model, self.parameters)
+        self.draws = draw_outcomes(model, self.parameters, self._predictor, simulator.rows, simulator.effort).T
+        self.findings = tuple(find(self._likelihood, self.outcomes, self.means, question.possible))
+
+    @property
+    def rows(self) -> Indices:
+        return np.flatnonzero(self._model.design.keep)[self._simulator.rows]
+
+    @property
+    def views(self) -> dict[str, View]:
+        """Those that this model has."""
+        lacking = {"groups": self.group is None, "curves": self.covariate is None}
+        return {name: self.view(name) for name in VIEWS if not lacking.get(name)}
+
+    def view(self, name: str) -> View:
+        if not isinstance(name, str) or name not in VIEWS:
+            raise VarpriorError("View", f"'{name}' is not a view.", suggest(str(name), VIEWS))
+        return getattr(self, name)
+
+    @functools.cached_property
+    def outcomes(self) -> View:
+        """Successes are shown as proportions of the trials."""
+        rows, trials = self._simulator.rows, self._model.sizes.trials
+        values, seen = self.draws, self._seen_among(rows)
+        plausible, note = self.question.plausible, ""
+        if self._likelihood is BINOMIAL:
+            values = values / trials[rows]
+            if plausible and trials[rows].max() == 1:
+                plausible, note = (
+                    None,
+                    "Each outcome is 0 or 1, so the plausible range applies to the other views only.",
+                )
+        observed = self._seen.y[seen] / trials[seen] if self._seen else None
+        quantity = f"proportion of {self._response}" if self._likelihood is BINOMIAL else self._response
+        scale: Scale = "count" if self._likelihood.link == "log" else self._scale
+        return View(self._titles["outcomes"], quantity, scale, values, plausible, observed, note)
+
+    @functools.cached_property
+    def means(self) -> View:
+        """Observations hold noise that these do not, so none are laid over them."""
+        offset = self._model.sizes.offset[self._simulator.rows, None]
+        values = expected(self._likelihood, self._predictor, offset).T
+        note = "Observed outcomes hold noise that these do not, so they are not shown here." * bool(self._seen)
+        return View(self._titles["means"], self._mean_quantity, self._scale, values, self._plausible_mean, None, note)
+
+    @functools.cached_property
+    def groups(self) -> View:
+        """Each group's sum of outcomes, over its number of rows, its trials or its exposure."""
+        model, simulator = self._model, self._simulator
+        part = next((part for part in model.parts if part.name == self.group), None)
+        if part is None:
+            raise VarpriorError("Group means", "The model has no grouping.", "Choose another view.")
+        groups, frame = simulator.groups(part)
+        if frame is None:
+            outcomes = self.draws.T[simulator.rows.searchsorted(groups.rows)]
+        else:
+            predictor = frame.predictor(model, self.parameters)
+            outcomes = draw_outcomes(model, self.parameters, predictor, groups.rows, simulator.effort)
+        weights, observed = self._weights(groups.rows), None
+        with np.errstate(all="ignore"):
+            values = bounded(
+                np.add.reduceat(outcomes, groups.starts) / np.add.reduceat(weights, groups.starts)[:, None]
+            )
+        if self._seen:
+            self._seen_among(groups.rows)
+            sums = np.add.reduceat(self._seen.y[groups.rows], groups.starts)
+            sizes = np.add.reduceat(weights * self._seen.observed[groups.rows], groups.starts)
+            observed = sums[sizes > 0] / sizes[sizes > 0]
+        quantity = self._mean_quantity if has_exposure(model.model) else self.outcomes.quantity
+        title = f"Means by {part.name}"
+        return View(title, quantity, self._scale, values.T, self._plausible_mean, observed, groups.note, part.name)
+
+    @functools.cached_property
+    def curves(self) -> View:
+        if self.covariate is None:
+            raise VarpriorError("Curves", "The model has no numeric covariate with values.", "Choose another view.")
+        sweep, seen = self._simulator.sweep(self.covariate), self._seen_among(self._simulator.rows)
+        values = expected(self._likelihood, sweep.frame.predictor(self._model, self.parameters), sweep.offset)
+        return View(
+            f"Curves against {self.covariate}",
+            self._mean_quantity,
+            self._scale,
+            values.T,
+            self._plausible_mean,
+            self._seen.y[seen] / self._weights(seen) if self._seen else None,
+            sweep.note,
+            self.covariate,
+            sweep.grid,
+            sweep.values[seen] if self._seen else None,
+            sweep.are_dates,
+        )
+
+    @property
+    def extent(self) -> str:
+        """How much was simulated."""
+        simulator = self._simulator
+        used, usable = len(simulator.rows), len(simulator.usable)
+        rows = count(used, "row") if used == usable else f"a random {used:,} of the {usable:,} rows"
+        return f"{simulator.effort.draws:,} data sets of {rows}"
+
+    @functools.cached_property
+    def notes(self) -> tuple[str, ...]:
+        """What stands in for anything that the prior or the data do not give."""
+        formula, sizes, columns = self._model.model.formula, self._model.sizes, self.joint.evidence.columns()
+        notes, size = (
+            stand_in_notes(self.joint, self.question.scale),
+            "trials" if formula.outcome.trials else "standard error",
+        )
+        if not sizes.stated.any():
+            notes.append(f"The data give no {size}, so 1 is used in every row.")
+        if skipped := len(sizes.stated) - len(self._simulator.usable):
+            notes.append(f"Left out: {count(skipped, 'row')} with no {size}.")
+        variables = dict.fromkeys(variable for term in formula.linear_terms for variable in term)
+        for exprs, stand_in in ((variables, "−1 and 1 alternate"), (formula.offsets, "it is 0")):
+            if absent := [str(expr) for expr in exprs if not columns.has(expr)]:
+                notes.append(f"The design has no values for {listing(absent)}, so {stand_in} in the simulation.")
+        return tuple(notes)
+
+    def summary(self) -> dict[str, Any]:
+        """What `print` shows, as plain data."""
+        simulator = self._simulator
+        return {
+            "draws": simulator.effort.draws,
+            "seed": simulator.effort.seed,
+            "rows": len(simulator.rows),
+            "rows_in_data": self._model.design.summary.rows,
+            "group": self.group,
+            "covariate": self.covariate,
+            "findings": list(map(asdict, self.findings)),
+            "notes": list(self.notes),
+            "views": {name: view.summary() for name, view in self.views.items()},
+        }
+
+    def __str__(self) -> str:
+        sections = {f"Prior predictive: {self.extent}, seed {self._simulator.effort.seed}": list(self.notes)}
+        sections["Findings"] = [finding.text for finding in self.findings] or [NO_FINDINGS]
+        for view in self.views.values():
+            sections[f"{view.title}: {view.quantity}"] = [*view.sentences(), *filter(None, [view.note])]
+        fill = textwrap.TextWrapper(100, initial_indent="  ", subsequent_indent="    ").fill
+        return "\n\n".join("\n".join([heading, *map(fill, lines)]) for heading, lines in sections.items())
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.extent}, {count(len(self.findings), 'finding')}>"
+
+    @property
+    def _response(self) -> str:
+        return str(self._model.model.formula.outcome.response or "outcome")
+
+    @property
+    def _scale(self) -> Scale:
+        return "real" if self._likelihood is GAUSSIAN else "proportion" if self._likelihood is BINOMIAL else "rate"
+
+    @property
+    def _mean_quantity(self) -> str:
+        if self._likelihood is BINOMIAL:
+            return f"probability of {self._response}"
+        offsets = self._model.model.formula.offsets
+        if not has_exposure(self._model.model):
+            return f"expected {self._response}"
+        is_log = len(offsets) == 1 and offsets[0].is_call("log")
+        return f"{self._response} per unit of {offsets[0].args[0] if is_log else 'exp(offset)'}"
+
+    @property
+    def _plausible_mean(self) -> Range | None:
+        return self.question.plausible_rate if has_exposure(self._model.model) else self.question.plausible
+
+    def _weights(self, rows: Indices) -> Array:
+        sizes = self._model.sizes
+        return np.exp(sizes.offset[rows].clip(-600, 600)) if self._likelihood.link == "log" else sizes.trials[rows]
+
+    def _check_ranges(self) -> None:
+        question = self.question
+        if question.plausible_rate and not has_exposure(self._model.model):
+            cause = "Only counts with an offset have rates in units of their own."
+            raise VarpriorError("Plausible rates", cause, "Give the plausible range instead.")
+        for place, limits in (("Plausible range", question.plausible), ("Possible range", question.possible)):
+            if limits and self._likelihood is BINOMIAL and any(1 < abs(end) < np.inf for end in vars(limits).values()):
+                cause = f"For a binomial model it is a range of proportions, and {limits} is not."
+                raise VarpriorError(place, cause, "Give ends from 0 to 1.")
+
+    def _observations(self) -> Observations:
+        seen = self._model.observations
+        if not seen.observed.any():
+            raise VarpriorError("Observed outcomes", "The data have no response.", "Simulate without them.")
+        return seen
+
+    def _seen_among(self, rows: Indices) -> Indices:
+        seen = rows[self._seen.observed[rows]] if self._seen else rows[:0]
+        if self._seen and not len(seen):
+            cause = "None of the simulated rows has a response."
+            raise VarpriorError("Observed outcomes", cause, "Simulate more rows, or do so without the outcomes.")
+        return seen
+
+
+def _chosen(place: str, name: str | None, choices: list[str]) -> str | None:
+    if name is not None and name not in choices:
+        raise VarpriorError(place, f"The model has no {place.lower()} '{name}' to show.", suggest(str(name), choices))
+    return next(iter(choices), None) if name is None else name

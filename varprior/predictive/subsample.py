@@ -1,0 +1,62 @@
+"""Which rows to simulate, and the words that say so."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from varprior.errors import VarpriorError
+from varprior.model.outcome import Sizes
+from varprior.numeric import Indices
+from varprior.predictive.question import Effort
+from varprior.wording import count
+
+# Rows are thinned within groups only if fewer groups than this would fit whole.
+_FEWEST_GROUPS = 10
+
+
+def usable_rows(sizes: Sizes) -> Indices:
+    """Rows with no trials have no outcome, and a stand-in for a missing size would distort those that are stated."""
+    rows = np.flatnonzero((sizes.trials > 0) & (sizes.stated | ~sizes.stated.any()))
+    if not len(rows):
+        raise VarpriorError("Data", "No row has any trials.", "Check the column of trials.")
+    return rows
+
+
+def some_rows(usable: Indices, effort: Effort) -> Indices:
+    if len(usable) <= effort.rows:
+        return usable
+    return np.sort(effort.stream("rows").choice(usable, effort.rows, replace=False))
+
+
+@dataclass(frozen=True)
+class Groups:
+    """`rows` run group by group, from the `starts`."""
+
+    rows: Indices
+    starts: Indices
+    note: str
+
+
+def some_groups(usable: Indices, level: Indices, effort: Effort) -> Groups:
+    """Whole groups where they fit, since the mean of part of a group is noisier than the group's own."""
+    rng, sizes = effort.stream("groups"), np.bincount(level[usable])
+    chosen = present = np.flatnonzero(sizes)
+    most = len(usable)
+    if len(usable) > effort.rows:
+        most = effort.rows // min(len(present), _FEWEST_GROUPS)
+        shuffled = rng.permutation(present)
+        chosen = np.sort(shuffled[np.cumsum(np.minimum(sizes[shuffled], most)) <= effort.rows])
+    rows = rng.permutation(usable[np.isin(level[usable], chosen)])
+    rows = rows[np.argsort(level[rows], kind="stable")]
+    place_in_group = np.arange(len(rows)) - np.repeat(np.cumsum(sizes[chosen]) - sizes[chosen], sizes[chosen])
+    taken = np.minimum(sizes[chosen], most)
+    which = f"{len(chosen):,} of the {len(present):,} groups, chosen at random"
+    which = which if len(chosen) < len(present) else f"all {count(len(present), 'group')}"
+    if thinned := int((taken < sizes[chosen]).sum()):
+        note = (
+            f"Means of {which}. In {thinned:,} of them only {most:,} rows are simulated, of up to "
+            f"{sizes[chosen].max():,}, so their means vary more than those of the whole groups would."
+        )
+    else:
+        note = f"Means of {which}, each over all its rows."
+    return Groups(rows[place_in_group < most], np.cumsum(taken) - taken, note)

@@ -1,0 +1,128 @@
+"""One way of looking at the simulated data sets, with its summaries."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from varprior.model.likelihood import BINOMIAL, GAUSSIAN, Model
+from varprior.numeric import Array
+from varprior.predictive.question import Range
+from varprior.wording import number, percent
+
+VIEWS = ("outcomes", "groups", "means", "curves")
+KEY_PROBABILITIES = 0.05, 0.5, 0.95
+
+Scale = Literal["real", "proportion", "count", "rate"]
+
+
+def has_exposure(model: Model) -> bool:
+    """Whether rates and counts have different units."""
+    return model.likelihood.link == "log" and bool(model.formula.offsets)
+
+
+def view_titles(model: Model) -> dict[str, str]:
+    means = {GAUSSIAN: "Expected values", BINOMIAL: "Probabilities"}.get(model.likelihood, "Rates")
+    return dict(zip(VIEWS, ("Data sets", "Group means", means, "Curves"), strict=True))
+
+
+def order_statistics(ordered: Array, probabilities: tuple[float, ...]) -> Array:
+    """Quantiles along the sorted last axis. They do not interpolate, so infinite values do no harm."""
+    places = np.ceil(np.array(probabilities) * ordered.shape[-1]).astype(np.intp) - 1
+    return ordered[..., places.clip(0)]
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """`values` has a row for each simulated data set. `observed` is on the same scale, and None unless asked for.
+
+    Of curves, `x` gives the covariate for each column of `values`, and `observed_x` for each observation.
+    """
+
+    title: str
+    quantity: str
+    scale: Scale
+    values: Array
+    plausible: Range | None
+    observed: Array | None
+    note: str = ""
+    subject: str = ""
+    x: Array | None = None
+    observed_x: Array | None = None
+    x_is_date: bool = False
+
+    @functools.cached_property
+    def ordered(self) -> Array:
+        return np.sort(self.values, axis=None)
+
+    @functools.cached_property
+    def intervals(self) -> Array:
+        """The 5% point, median and 95% point within each data set."""
+        return order_statistics(np.sort(self.values, axis=1), KEY_PROBABILITIES)
+
+    def quantiles(self, *probabilities: float) -> list[float]:
+        """Over all data sets together."""
+        return order_statistics(self.ordered, probabilities).tolist()
+
+    def beyond(self, limits: Range) -> tuple[float, float]:
+        """The shares below and above."""
+        size = len(self.ordered)
+        below, up_to = self.ordered.searchsorted(limits.low, "left"), self.ordered.searchsorted(limits.high, "right")
+        return int(below) / size, (size - int(up_to)) / size
+
+    @property
+    def outside(self) -> float | None:
+        """The share outside the plausible range."""
+        return None if self.plausible is None else sum(self.beyond(self.plausible))
+
+    @functools.cached_property
+    def spreads(self) -> Array:
+        """For each data set, the width of its middle 90%; for each curve, from its lowest to its highest."""
+        is_curve = self.x is not None
+        low, high = (self.values.min(axis=1), self.values.max(axis=1)) if is_curve else self.intervals.T[::2]
+        return np.subtract(high, low, out=np.full(len(low), np.inf), where=np.isfinite(low) & np.isfinite(high))
+
+    def summary(self) -> dict[str, Any]:
+        def key_points(values: Array) -> dict[str, float]:
+            points = order_statistics(np.sort(values), KEY_PROBABILITIES).tolist()
+            return dict(zip(("q05", "median", "q95"), points, strict=True))
+
+        summary: dict[str, Any] = {"title": self.title, "quantity": self.quantity, "note": self.note}
+        summary |= dict(zip(("q05", "median", "q95"), self.quantiles(*KEY_PROBABILITIES), strict=True))
+        summary["spread"] = key_points(self.spreads)
+        if self.plausible is not None:
+            below, above = self.beyond(self.plausible)
+            summary["plausible"] = vars(self.plausible) | {"below": below, "above": above, "outside": self.outside}
+        if self.observed is not None:
+            summary["observed"] = key_points(self.observed)
+        return summary
+
+    def sentences(self) -> list[str]:
+        summary, said = self.summary(), []
+        if self.plausible is not None:
+            below, above = self.beyond(self.plausible)
+            sides = f" ({_share(below)} below, {_share(above)} above)" * bool(below and above)
+            said.append(f"Outside the plausible range, {self.plausible}: {_share(below + above)}{sides}.")
+        within = "One curve rises or falls by" if self.x is not None else "Within one data set, the middle 90% span"
+        said += [f"Median {_interval(summary)}.", f"{within} {_interval(summary['spread'])}."]
+        if self.observed is not None:
+            said.append(f"Observed: median {_interval(summary['observed'])}.")
+        return said
+
+
+def _share(share: float) -> str:
+    return percent(share) if 0 < share < 1 else "all" if share else "none"
+
+
+def digits_to_tell_apart(low: float, high: float) -> int:
+    """Three, or more where a range is narrow for its distance from zero."""
+    if not 0 < high - low < np.inf:
+        return 3
+    return int(np.clip(np.ceil(np.log10(max(abs(low), abs(high)) / (high - low))) + 2, 3, 15))
+
+
+def _interval(points: dict[str, float]) -> str:
+    digits = digits_to_tell_apart(points["q05"], points["q95"])
+    low, median, high = (number(points[key], digits) for key in ("q05", "median", "q95"))
+    return f"{median} (90%: {low} to {high})"
