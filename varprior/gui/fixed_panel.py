@@ -36,6 +36,7 @@ class CoefficientForm(_SideForm):
     """`name` is a column, a term, or all slopes."""
 
     field = "coefficient"
+    kind = "coefficient"
 
     def _example(self, joint: JointPrior, key: str) -> Assigned:
         members = covered(joint.coefficients, key)
@@ -77,6 +78,7 @@ class CoefficientForm(_SideForm):
 
 class DispersionForm(_SideForm):
     field = "dispersion"
+    kind = "sd"
 
     def _is_chosen(self, node: Node) -> bool:
         return self._document.spec.dispersion is not None

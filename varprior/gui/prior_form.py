@@ -1,20 +1,26 @@
 """What the inspector's forms share: a choice of family, a slider per parameter, and a sentence."""
 
+import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import msgspec
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
 from varprior.errors import VarpriorError
 from varprior.families import Family, Parameter
 from varprior.gui.document import Document
+from varprior.gui.eliciting import open_elicitation
 from varprior.gui.parameter_slider import ParameterSlider
 from varprior.gui.widgets import Choice, ElidedLabel, button, clear, column, label, row, tooltip
+from varprior.model.elicited import Kind
 from varprior.model.spec import Spec
 from varprior.model.tree import Node
 from varprior.prior.joint import JointPrior
+
+_BRIEF, _LONGEST_TIP = 150, 1500
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,7 @@ class PriorForm(QFrame):
     """Edits one `field` of the node called `name`."""
 
     field: str
+    kind: Kind | None = None  # of what can be elicited
 
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -65,14 +72,21 @@ class PriorForm(QFrame):
         self.origin = label(role="muted", wrap=True)
         self.sentence = label(wrap=True)
         self.problem = label(role="error", wrap=True)
+        self.stated = label(role="muted", wrap=True)
+        self.elicit = button("Elicit…", self._elicit)
+        self.elicit.setToolTip("Reach this prior from what you, earlier studies or several experts know")
+        self.elicit.setSizePolicy(policy)
         self.sliders: list[ParameterSlider] = []
         self._slider_layout = column(spacing=4)
         self._options: list[Option] = []
         self._fields: list[Field] = []
         self._built_for: tuple[object, ...] = ()
         self._refused_at: object = None
-        parts = (self.family, self._slider_layout, self.problem, self.sentence, self.origin)
+        last = row(self.sentence, self.elicit)
+        last.setAlignment(self.elicit, Qt.AlignmentFlag.AlignBottom)
+        parts = (self.family, self._slider_layout, self.problem, last, self.origin, self.stated)
         self.setLayout(column(row(self.heading, self.reset), *parts, margins=(10, 8)))
+        self.elicit.setVisible(self.kind is not None)
 
     def refresh(self) -> None:
         document = self._document
@@ -94,6 +108,30 @@ class PriorForm(QFrame):
         self.origin.setText("" if chosen else self._default_origin())
         self.origin.setVisible(bool(self.origin.text()))
         self._show_fields(current)
+        self._show_stated()
+
+    def _about(self) -> str:
+        """The name by which elicitation knows what this form edits."""
+        return self.name
+
+    def _elicit(self) -> None:
+        assert self.kind is not None
+        for slider in self.sliders:
+            slider.commit()
+        open_elicitation(self._document, self, self.kind, self._about())
+
+    def _show_stated(self) -> None:
+        joint, text = self._document.joint, ""
+        if self.kind is not None and joint.spec.elicited:
+            from varprior.elicit import records, words  # most priors have no statement, and start sooner without
+
+            if found := records.recalled(joint, self.kind, self._about()):
+                lead = "Elicited" if found.holds else "The prior has been changed since this was stated"
+                text = f"{lead}: {words.stated(found.subject, found.statement)}"
+        self.stated.setText(textwrap.shorten(text, _BRIEF, placeholder=" …"))
+        self.stated.setToolTip(tooltip(textwrap.shorten(text, _LONGEST_TIP, placeholder=" …")))
+        self.stated.setVisible(bool(text))
+        self.elicit.setAccessibleName(f"Elicit: {self.heading.text()}")
 
     def _node(self, spec: Spec) -> Node:
         return spec.forest[self.name]

@@ -16,12 +16,16 @@ class ShareForm(PriorForm):
     """A split's prior, seen from one of its children, the `subject`."""
 
     field = "split"
+    kind = "share"
     _subject = ""
 
     def show_node(self, split: Node, subject: str, heading: str) -> None:
         self.name, self._subject = split.name, subject
         self.heading.setText(heading)
         self.refresh()
+
+    def _about(self) -> str:
+        return self._subject
 
     def _identity(self) -> tuple[str, ...]:
         return self.name, self._subject

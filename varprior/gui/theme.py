@@ -14,6 +14,7 @@ QLabel[role="hero"] {{ font-size: 26pt; font-weight: 600; }}
 QLabel[role="heading"] {{ font-weight: 600; }}
 QLabel[role="muted"] {{ color: {p.muted}; }}
 QLabel[role="error"] {{ color: {p.highlight}; }}
+QLabel[role="alarm"] {{ color: {p.highlight}; font-weight: 600; }}
 QFrame[role="card"] {{ background: {p.background}; border: 1px solid {edge}; border-radius: 8px; }}
 QFrame[role="notice"] {{ background: {notice}; border-bottom: 1px solid {edge}; }}
 QFrame[role="problem"] {{ background: {problem}; border-bottom: 1px solid {p.highlight}; }}

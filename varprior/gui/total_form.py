@@ -11,6 +11,7 @@ from varprior.prior.joint import JointPrior
 
 class TotalForm(PriorForm):
     field = "total"
+    kind = "sd"
 
     def show_node(self, root: Node) -> None:
         self.name = root.name

@@ -1,0 +1,199 @@
+"""Editors for what one person believes."""
+
+from PySide6.QtWidgets import QSpinBox
+
+from varprior.elicit.subjects import Subject
+from varprior.errors import VarpriorError
+from varprior.gui.eliciting.chips import ChipBoard
+from varprior.gui.eliciting.entries import Editor, Entry, entered, spelled, unit_of
+from varprior.gui.eliciting.sheet import Sheet
+from varprior.gui.eliciting.starting import BINS, even_edges
+from varprior.gui.widgets import Choice, ElidedLabel, button, column, label, row
+from varprior.model import statements as said
+from varprior.plots.quantities import shorten
+from varprior.wording import exact, number
+
+_MOST_BINS = 30
+_TOWARDS = (None, "none", "all")
+_SURE = "How sure you are"
+
+
+class IntervalEditor(Editor):
+    method: type[said.Interval | said.Effects] = said.Interval
+
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
+        hint, chance, is_share = self._wording()
+        self.lower, self.upper = (Entry(title, "share" if is_share else "number") for title in ("From", "To"))
+        self.probability = Entry(chance, "chance")
+        self.probability.set_value(0.9)
+        self._follow(entries := (self.lower, self.upper, self.probability))
+        self.setLayout(column(label(hint, "muted", wrap=True), *entries))
+
+    def _wording(self) -> tuple[str, str, bool]:
+        hint = f"Give a range for {self.subject.title}. Of the priors that agree, the one that assumes least is first."
+        return hint, "Chance that it lies in this range", self.subject.kind == "share"
+
+    def statement(self) -> said.Statement:
+        return self.method(self.lower.value(), self.upper.value(), self.probability.value())
+
+    def load(self, statement: said.Interval | said.Effects) -> None:
+        self.lower.set_value(statement.lower)
+        self.upper.set_value(statement.upper)
+        self.probability.set_value(statement.probability)
+
+
+class EffectsEditor(IntervalEditor):
+    method = said.Effects
+
+    def _wording(self) -> tuple[str, str, bool]:
+        subject, hint = self.subject, f"Give a range for {self.subject.effect_words}."
+        if subject.kind == "coefficient":
+            return hint, super()._wording()[1], subject.is_intercept and subject.link == "logit"
+        example = "0 is the average, so −5 to 5" if subject.link == "identity" else "1 is the average, so 0.5 to 2"
+        return f"{hint} Here {example} would do.", "How many of them lie in this range", False
+
+
+class QuantilesEditor(Editor):
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
+        self.sheet = Sheet("point", ("Chance that it is below", "This value"))
+        self.sheet.fill([["25%"], ["50%"], ["75%"]])
+        self._follow([self.sheet])
+        hint = (
+            f"Start with the 50% point: {subject.title} is as likely to be above it as below. "
+            "Then halve each half in the same way. Any other chances will do too."
+        )
+        self.setLayout(column(label(hint, "muted", wrap=True), self.sheet))
+
+    def statement(self) -> said.Statement:
+        points = [
+            (entered(chance, f"{place}, chance", "chance"), entered(value, f"{place}, value", unit_of(self.subject)))
+            for place, (chance, value) in self.sheet.texts()
+        ]
+        return said.Quantiles(tuple(value for _, value in points), tuple(chance for chance, _ in points))
+
+    def load(self, statement: said.Quantiles) -> None:
+        points = zip(statement.probabilities, statement.values, strict=True)
+        self.sheet.fill([[spelled(p, "chance"), spelled(x, unit_of(self.subject))] for p, x in points])
+
+
+class RouletteEditor(Editor):
+    """Chips stay in their bins when the range changes, and come back with bins that were taken away."""
+
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
+        self._beyond: list[float] = []
+        self.lower, self.upper = (Entry(title, unit_of(subject)) for title in ("From", "To"))
+        self.bins = QSpinBox(minimum=3, maximum=_MOST_BINS, value=BINS)
+        self.bins.setAccessibleName("Bins")
+        self.board = ChipBoard(lambda x: f"{number(100 * x, 4)}%" if subject.kind == "share" else number(x, 5))
+        self.status = ElidedLabel(role="muted")
+        self.clear = button("Clear", self._clear)
+        self.board.moved.connect(lambda: self.status.setText(self.board.summary()))
+        for signal in (self.lower.edited, self.upper.edited, self.bins.valueChanged):
+            signal.connect(self._divide)
+        self._follow([self.board])
+        for entry in (self.lower, self.upper):
+            entry.box.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * 10))
+        hint = "Pile chips where you find it likely. Click or drag, or use the arrow keys and digits."
+        ranges = row(self.lower, self.upper, label("Bins"), self.bins, spacing=10)
+        self.setLayout(column(label(hint, "muted", wrap=True), ranges, self.board, row(self.status, self.clear)))
+        self._divide()
+
+    def statement(self) -> said.Statement:
+        return said.Roulette(tuple(self.board.edges or self._edges()), tuple(self.board.chips))
+
+    def load(self, statement: said.Roulette) -> None:
+        self.lower.set_value(statement.edges[0])
+        self.upper.set_value(statement.edges[-1])
+        self.bins.setMaximum(max(_MOST_BINS, len(statement.chips)))
+        self.bins.setValue(len(statement.chips))
+        self._beyond = []
+        self.board.lay_out(statement.edges, statement.chips)
+
+    def _edges(self) -> tuple[float, ...]:
+        ends = self.lower.value(), self.upper.value()
+        try:
+            said.Interval(*ends)
+        except VarpriorError as error:
+            raise error.at("Range") from None
+        return even_edges(*ends, self.bins.value())
+
+    def _divide(self) -> None:
+        try:
+            edges = self._edges()
+        except VarpriorError:  # asking for the statement says why
+            edges = ()
+        bins, chips = self.bins.value(), [*self.board.chips, *self._beyond]
+        self._beyond = chips[bins:]
+        self.board.lay_out(edges, (chips + [0] * bins)[:bins])
+        self.edited.emit()
+
+    def _clear(self) -> None:
+        self._beyond = []
+        self.board.lay_out(self.board.edges, [0] * self.bins.value())
+        self.board.setFocus()
+        self.edited.emit()
+
+
+class ExpectedEditor(Editor):
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
+        name = shorten(subject.name, 24)
+        self.share, self.certainty = Entry("The share that you expect (median)", "chance"), Entry(_SURE, "chance")
+        self.certainty.set_value(0.5)
+        self.towards = Choice("If the data are silent")
+        self.towards.addItems(["it stays near that share", f"{name} gets none", f"{name} gets all"])
+        self.towards.currentIndexChanged.connect(self._aim)
+        self._meaning = label(
+            "That is the chance that the odds are within a factor 3 of what you expect: "
+            "for 50%, that the share is 25% to 75%.",
+            "muted",
+            wrap=True,
+        )
+        self._follow([self.share, self.certainty])
+        silent = row(label("If the data are silent,"), self.towards)
+        silent.setStretch(1, 1)
+        self.setLayout(column(self.share, silent, self.certainty, self._meaning))
+
+    def statement(self) -> said.Statement:
+        if towards := _TOWARDS[self.towards.currentIndex()]:
+            return said.Expected(self.share.value(), towards=towards)
+        return said.Expected(self.share.value(), self.certainty.value())
+
+    def load(self, statement: said.Expected) -> None:
+        self.share.set_value(statement.share)
+        self.certainty.set_value(statement.certainty)
+        self.towards.setCurrentIndex(_TOWARDS.index(statement.towards))
+
+    def _aim(self, index: int) -> None:
+        for widget in (self.certainty, self._meaning):
+            widget.setVisible(index == 0)
+        self.edited.emit()
+
+
+class PercentagesEditor(Editor):
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
+        self.parts = [Entry(shorten(part, 32)) for part in subject.parts]
+        self.certainty = Entry(_SURE, "chance")
+        self.certainty.set_value(0.5)
+        self._follow([*self.parts, self.certainty])
+        hint = label("Divide 100% among the parts, as you expect on average.", "muted", wrap=True)
+        meaning = "That is the chance that the largest part's odds are within a factor 3 of what you expect."
+        self.setLayout(column(hint, *self.parts, self.certainty, label(meaning, "muted", wrap=True)))
+
+    def statement(self) -> said.Statement:
+        texts = [part.box.text().strip() for part in self.parts]
+        values = [entered(t.removesuffix("%"), p.title, "number") for t, p in zip(texts, self.parts, strict=True)]
+        bare = [not text.endswith("%") for text in texts]
+        # 50, 30 and 20 are as plain as 0.5, 0.3 and 0.2.
+        unit = 100 if all(value < 1 for value, is_bare in zip(values, bare, strict=True) if is_bare) else 1
+        percentages = (float(f"{unit * v:.15g}") if is_bare else v for v, is_bare in zip(values, bare, strict=True))
+        return said.Percentages(tuple(percentages), self.certainty.value())
+
+    def load(self, statement: said.Percentages) -> None:
+        for part, value in zip(self.parts, statement.percentages, strict=True):
+            part.box.setText(exact(value) + "%" * (sum(statement.percentages) > 2))
+        self.certainty.set_value(statement.certainty)
