@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from PySide6.QtCore import Signal, SignalInstance
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
+from PySide6.QtCore import Qt, Signal, SignalInstance
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QSizePolicy, QWidget
 
-from varprior.gui.widgets import Choice, NumberBox, label, row, tooltip, typed_number
+from varprior.gui.widgets import Choice, NumberBox, label, panel, row, tooltip, typed_number
 from varprior.model.likelihood import BINOMIAL
 from varprior.predictive.parameters import why_scale_is_needed
 from varprior.predictive.question import Question, Range, as_range
@@ -72,14 +72,18 @@ class PredictiveOptions(QWidget):
         self.observed = QCheckBox("Show observed outcomes")
         self.observed.setToolTip(tooltip("A prior that is tuned to the outcomes uses them twice."))
         grid = QGridLayout(self)
-        grid.setContentsMargins(12, 6, 4, 2)
+        grid.setContentsMargins(12, 3, 4, 0)
         grid.setSpacing(4)
-        grid.addLayout(row(self.view, self.subject, spacing=4), 0, 0, 1, 3)
+        grid.addWidget(panel(row(self.view, self.subject, margins=(0, 2), spacing=4)), 0, 0, 1, 3)
         ranges = (entry.widgets for entry in (self.plausible, self.plausible_rate, self.possible))
         for line, widgets in zip((1, 1, 2, 3), (*ranges, (self._scale_label, self.scale)), strict=True):
             for place, widget in enumerate(widgets):
                 grid.addWidget(widget, line, place)
         grid.addWidget(self.observed, 4, 0, 1, 3)
+        self.extent = label(role="muted", wrap=True)
+        self.extent.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.extent.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        grid.addWidget(self.extent, 5, 0, 1, 3)
         grid.setRowStretch(5, 1)
         self.setFixedWidth(264)
         self.view.activated.connect(self.changed)

@@ -12,6 +12,7 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from varprior.errors import VarpriorError
+from varprior.gui import theme
 from varprior.gui.document import Document
 from varprior.gui.jobs import Runner
 from varprior.gui.plot_view import PlotView
@@ -21,7 +22,7 @@ from varprior.plots.palette import Palette
 from varprior.plots.predictive import PredictivePlot, frame_key, legend
 from varprior.plots.predictive_axis import ValueAxis, axis_of
 from varprior.plots.predictive_figure import predictive_figure
-from varprior.predictive.prediction import NO_FINDINGS, Prediction
+from varprior.predictive.prediction import Prediction
 from varprior.predictive.question import Effort
 from varprior.predictive.simulator import Simulator
 from varprior.predictive.views import View
@@ -169,6 +170,7 @@ class PredictivePage(QWidget):
     def _say(self, message: str) -> None:
         self._answer = None
         self.message.setText(message)
+        self.options.extent.clear()
         self._reveal(False)
 
     def _reveal(self, results: bool) -> None:
@@ -190,14 +192,18 @@ class PredictivePage(QWidget):
         if not stale:
             self.options.offer(answer.subjects, view.subject)
         flags = [f"⚠ {finding.text}" for finding in prediction.findings]
-        notes = [f"{prediction.extent}.", *[NO_FINDINGS] * (not flags), *prediction.notes, view.note, legend(view)]
+        notes = [prediction.all_clear * (not flags), *prediction.notes, view.note, legend(view)]
         # While a slider moves, the last numbers stay, greyed. Otherwise they go.
         kept = not self.view.is_pending
         self.findings.setText("\n".join(flags))
         self.findings.setVisible(kept and bool(flags))
         self.summary.setText("\n".join(answer.sentences) if kept else waiting)
         self.notes.setText(" ".join(filter(None, notes)) * kept)
-        self.summary.setEnabled(not stale)
+        self.options.extent.setText(f"{prediction.extent}.")
+        for each in (self.findings, self.summary):
+            if each.isEnabled() == stale:
+                each.setEnabled(not stale)
+                each.setStyleSheet(f"color: {theme.colours().muted}" if stale else "")
         self._reveal(True)
 
     def showEvent(self, event: QShowEvent) -> None:

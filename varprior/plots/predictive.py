@@ -48,7 +48,7 @@ class PredictivePlot:
     def __init__(self, axes: Axes) -> None:
         self._axes = axes
         self._axis = ValueAxis(0, 1)
-        axes.set(xlim=(0, 1), ylim=(0, 1))
+        axes.set(xlim=(-0.015, 1.015), ylim=(0, 1))
         self._bands = [Polygon(_NOWHERE, linewidth=0, alpha=alpha) for alpha in (0.2, 0.3)]
         self._lines, self._seen_lines = Line2D([], [], linewidth=1, alpha=0.8), Line2D([], [], linewidth=1.5)
         self._dots, self._seen_dots = (Line2D([], [], linestyle="", marker="o", markeredgewidth=0) for _ in range(2))
@@ -72,7 +72,7 @@ class PredictivePlot:
             rows |= {} if view.observed is None else {"observed": _OBSERVED}
             axes.set_yticks(list(rows.values()), list(rows))
         else:
-            axes.set_yticks(*axis.ticks(4))
+            axes.set_yticks(*axis.ticks(5))
             ends = view.x[[0, -1]].tolist()
             if view.x_is_date:
                 axes.set_xticks(
@@ -105,19 +105,23 @@ class PredictivePlot:
         else:
             self._show_curves(view, view.x)
         off = sum(view.beyond(Range(self._axis.low, self._axis.high)))
-        self.labels[0].set_text(shorten(view.title if view.x is None else view.quantity, 32))
-        self.labels[1].set_text(f"{percent(off)} off the axis" if off > 0.001 else "")
+        self.labels[0].set_text(shorten(view.title if view.x is None else view.quantity, 26))
+        zeros = 1 - view.beyond(Range(0, 0))[1] if self._axis.log and not self._axis.whole else 0
+        which = f", {percent(zeros)} at 0" * (zeros > 0.001)
+        self.labels[1].set_text(f"{percent(off)} off the axis{which}" if off > 0.001 else "")
 
     def _show_spread(self, view: View) -> None:
         points = self._axis.position(view.intervals[:SHOWN])
         self._lines.set_data(_strokes(points[:, ::2]), _strokes(np.repeat(_INTERVALS[:, None], 2, axis=1)))
         self._dots.set(data=(points[:, 1], _INTERVALS), markersize=3.5)
         self._bands[0].set_xy(_NOWHERE)
-        self._bands[1].set_xy(self._histogram(view.ordered, _BINS))
+        # Proportions of a few trials take few values, and would leave narrow bins empty.
+        bins = _BINS // 2 if view.scale == "proportion" else _BINS
+        self._bands[1].set_xy(self._histogram(view.ordered, bins))
         if view.observed is not None:
             ordered = np.sort(view.observed)
             low, median, high = self._axis.position(order_statistics(ordered, KEY_PROBABILITIES))
-            outline = self._histogram(ordered, _BINS if len(ordered) > 100 else _BINS // 2)
+            outline = self._histogram(ordered, bins if len(ordered) > 100 else bins // 2)
             self._seen_lines.set_data(*np.vstack([outline, [[np.nan] * 2, [low, _OBSERVED], [high, _OBSERVED]]]).T)
             self._seen_dots.set(data=([median], [_OBSERVED]), markersize=5, alpha=1)
 

@@ -44,7 +44,8 @@ class ValueAxis:
         if self.log:
             first, last = 0 if self.whole else math.ceil(math.log10(self.low)), math.floor(math.log10(self.high))
             ticks = 10.0 ** np.arange(first, last + 1, max(1, math.ceil((last - first + 1) / most)))
-            ticks = np.append(0, ticks) if self.whole else ticks
+            # On a long axis there is no room for 1 beside 0.
+            ticks = np.append(0, ticks[int(last > 4) :]) if self.whole else ticks
         else:
             ticks = np.asarray(
                 MaxNLocator(most, integer=self.whole, steps=[1, 2, 5, 10]).tick_values(self.low, self.high)

@@ -34,7 +34,7 @@ def find(likelihood: Likelihood, outcomes: View, means: View, possible: Range | 
         yield from _overflow(likelihood, outcomes)
         yield from _spread(likelihood, outcomes, means)
     if possible is not None and (share := sum(outcomes.beyond(possible))) > MOST_IMPOSSIBLE:
-        remedy = "Narrow the priors on the intercept and the total, or model a transformed outcome."
+        remedy = "Narrow the priors on the coefficients and the total, or model a transformed outcome."
         text = f"{percent(share)} of the simulated outcomes are impossible: you allow {possible}. {remedy}"
         yield Finding("impossible", share, text)
 

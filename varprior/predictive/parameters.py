@@ -41,7 +41,7 @@ def why_scale_is_needed(joint: JointPrior) -> str:
     """Empty for a proper prior."""
     flat = _flat(joint)
     improper = ["Jeffreys' prior"] * (not joint.proper) + [f"the flat prior on {listing(flat, 3)}"] * bool(flat)
-    return f"Nothing can be drawn from {' or '.join(improper)}, which is improper." if improper else ""
+    return f"Nothing can be drawn from {' or '.join(improper)}, since it is improper." if improper else ""
 
 
 def scale_wanted(joint: JointPrior) -> str:

@@ -20,8 +20,6 @@ from varprior.predictive.views import VIEWS, Scale, View, has_exposure, view_tit
 from varprior.prior.joint import JointPrior
 from varprior.wording import count, listing
 
-NO_FINDINGS = "Nothing is flagged."
-
 
 class Prediction:
     """`draws` has a row for each simulated data set, and a column for each of the table's `rows`, counted from 0.
@@ -139,6 +137,12 @@ class Prediction:
         rows = count(used, "row") if used == usable else f"a random {used:,} of the {usable:,} rows"
         return f"{simulator.effort.draws:,} data sets of {rows}"
 
+    @property
+    def all_clear(self) -> str:
+        """What to say if there are no findings."""
+        unchecked = self._likelihood is GAUSSIAN and self.question.possible is None
+        return "Nothing is flagged." + " To check for impossible values, state what is possible." * unchecked
+
     @functools.cached_property
     def notes(self) -> tuple[str, ...]:
         """What stands in for anything that the prior or the data do not give."""
@@ -174,7 +178,7 @@ class Prediction:
 
     def __str__(self) -> str:
         sections = {f"Prior predictive: {self.extent}, seed {self._simulator.effort.seed}": list(self.notes)}
-        sections["Findings"] = [finding.text for finding in self.findings] or [NO_FINDINGS]
+        sections["Findings"] = [finding.text for finding in self.findings] or [self.all_clear]
         for view in self.views.values():
             sections[f"{view.title}: {view.quantity}"] = [*view.sentences(), *filter(None, [view.note])]
         fill = textwrap.TextWrapper(100, initial_indent="  ", subsequent_indent="    ").fill

@@ -104,8 +104,8 @@ class View:
             below, above = self.beyond(self.plausible)
             sides = f" ({_share(below)} below, {_share(above)} above)" * bool(below and above)
             said.append(f"Outside the plausible range, {self.plausible}: {_share(below + above)}{sides}.")
-        within = "One curve rises or falls by" if self.x is not None else "Within one data set, the middle 90% span"
-        said += [f"Median {_interval(summary)}.", f"{within} {_interval(summary['spread'])}."]
+        within = "Rise or fall of one curve:" if self.x is not None else "Width of one data set's middle 90%:"
+        said += [f"Median {_interval(summary)}.", f"{within} median {_interval(summary['spread'])}."]
         if self.observed is not None:
             said.append(f"Observed: median {_interval(summary['observed'])}.")
         return said
