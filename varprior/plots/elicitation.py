@@ -18,9 +18,10 @@ from varprior.plots.elicitation_sketch import Sketch, Trace, sketch
 from varprior.plots.figures import _Figure
 from varprior.plots.palette import LIGHT, Palette
 
-# The rest of Okabe and Ito's hues that show on both backgrounds. Dashes tell a second round apart.
+# The rest of Okabe and Ito's hues that show on both backgrounds. Dashes show curves that coincide.
 _HUES = ("#009e73", "#cc79a7", "#b8a000")
-_LINES = {"fit": (2.2, "-"), "stated": (1.6, "-"), "present": (1.1, "--")}
+_DASHES = ("-", "-.", ":")
+_LINES = {"fit": (2.4, "-"), "stated": (1.3, "-"), "present": (1.1, "--")}
 _KEY_COLUMNS, _KEY_ROWS = 3, 3
 _KEY_TOP, _KEY_PITCH = -0.36, 0.165  # in inches from the foot of the panes
 
@@ -31,17 +32,17 @@ class _Layer:
     def __init__(self, axes: Axes, **placing: Any) -> None:
         self._areas = PolyCollection([], linewidths=0, alpha=0.22, **placing)
         self._lines = LineCollection([], **placing)
-        self._dots = Line2D([], [], linestyle="", marker="o", markersize=5, **placing | {"clip_on": False})
+        self._dots = Line2D([], [], linestyle="", marker="o", markersize=5, **placing)
+        self._dots.set_clip_on(False)
         self.shapes = [axes.add_artist(artist) for artist in (self._areas, self._lines, self._dots)]
 
     def show(self, traces: list[Trace], palette: Palette) -> None:
         areas = [_under(t.x, t.y) for t in traces if t.role == "area"]
         self._areas.set_verts(areas + [np.column_stack([t.x, t.y]) for t in traces if t.role == "gap"])
         self._areas.set_facecolor(palette.highlight)
-        lines = [trace for trace in traces[::-1] if trace.role in (*_LINES, "other")]
-        lines.sort(key=lambda trace: trace.role == "stated")  # it is the thinner, so both show where they agree
+        lines = [trace for role in ("present", "other", "fit", "stated") for trace in traces if trace.role == role]
         colours = {"fit": palette.curve, "stated": palette.highlight, "present": palette.ghost}
-        looks = [_LINES.get(t.role) or (1.2, ("-", ":", "-.")[t.colour // len(_HUES) % 3]) for t in lines]
+        looks: list[Any] = [_LINES.get(t.role) or (1.3, _DASHES[(t.colour + t.colour // 3) % 3]) for t in lines]
         self._lines.set_segments([np.column_stack([t.x, t.y.clip(max=10)]) for t in lines])
         self._lines.set_color([colours.get(t.role) or _HUES[t.colour % len(_HUES)] for t in lines])
         self._lines.set_linestyle("-")  # widths and styles of unequal number would be multiplied out
@@ -60,7 +61,7 @@ class ElicitationPlot:
         figure = axes.get_figure(root=True)
         assert figure is not None
         self._panes = [axes.inset_axes((left, 0, 0.45, 1), xlim=(0, 1), ylim=(0, 1.02)) for left in (0, 0.55)]
-        inches = figure.dpi_scale_trans + ScaledTranslation(0, 0, axes.transAxes)
+        inches = figure.dpi_scale_trans + ScaledTranslation(0, 0, axes.transAxes)  # type: ignore[arg-type]
         below = blended_transform_factory(axes.transAxes, inches)
         self._layers = [_Layer(pane) for pane in self._panes]
         self._key = _Layer(axes, transform=below, clip_on=False)

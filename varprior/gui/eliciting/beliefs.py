@@ -1,7 +1,10 @@
 """Editors for what one person believes."""
 
+from typing import Literal
+
 from PySide6.QtWidgets import QSpinBox
 
+from varprior.elicit.shares import odds_window
 from varprior.elicit.subjects import Subject
 from varprior.errors import VarpriorError
 from varprior.gui.eliciting.chips import ChipBoard
@@ -11,11 +14,19 @@ from varprior.gui.eliciting.starting import BINS, even_edges
 from varprior.gui.widgets import Choice, ElidedLabel, button, column, label, row
 from varprior.model import statements as said
 from varprior.plots.quantities import shorten
-from varprior.wording import exact, number
+from varprior.prior.marginal import SHARE
+from varprior.wording import exact, number, percent
 
 _MOST_BINS = 30
-_TOWARDS = (None, "none", "all")
+_TOWARDS: tuple[Literal["none", "all"] | None, ...] = (None, "none", "all")
 _SURE = "How sure you are"
+
+
+def _sureness(what: str, share: float | None = None) -> str:
+    if share is None or share >= 1:
+        return f"That is the chance that the odds of {what} are within a factor 3 of what you expect."
+    low, high = map(percent, SHARE.from_line(odds_window(share)))
+    return f"That is the chance that {what} is {low} to {high}, where its odds are within a factor 3."
 
 
 class IntervalEditor(Editor):
@@ -24,22 +35,25 @@ class IntervalEditor(Editor):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
         hint, chance, is_share = self._wording()
-        self.lower, self.upper = (Entry(title, "share" if is_share else "number") for title in ("From", "To"))
+        self.low, self.high = (Entry(title, "share" if is_share else "number") for title in ("From", "To"))
         self.probability = Entry(chance, "chance")
         self.probability.set_value(0.9)
-        self._follow(entries := (self.lower, self.upper, self.probability))
+        self._follow(entries := (self.low, self.high, self.probability))
         self.setLayout(column(label(hint, "muted", wrap=True), *entries))
 
     def _wording(self) -> tuple[str, str, bool]:
-        hint = f"Give a range for {self.subject.title}. Of the priors that agree, the one that assumes least is first."
+        hint = (
+            f"Give a range for {self.subject.title}. The prior that assumes least comes first. "
+            "It may put more of the rest on one side: to settle that, give quantiles."
+        )
         return hint, "Chance that it lies in this range", self.subject.kind == "share"
 
     def statement(self) -> said.Statement:
-        return self.method(self.lower.value(), self.upper.value(), self.probability.value())
+        return self.method(self.low.value(), self.high.value(), self.probability.value())
 
     def load(self, statement: said.Interval | said.Effects) -> None:
-        self.lower.set_value(statement.lower)
-        self.upper.set_value(statement.upper)
+        self.low.set_value(statement.lower)
+        self.high.set_value(statement.upper)
         self.probability.set_value(statement.probability)
 
 
@@ -84,36 +98,38 @@ class RouletteEditor(Editor):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
         self._beyond: list[float] = []
-        self.lower, self.upper = (Entry(title, unit_of(subject)) for title in ("From", "To"))
+        self.low, self.high = (Entry(title, unit_of(subject)) for title in ("From", "To"))
         self.bins = QSpinBox(minimum=3, maximum=_MOST_BINS, value=BINS)
         self.bins.setAccessibleName("Bins")
         self.board = ChipBoard(lambda x: f"{number(100 * x, 4)}%" if subject.kind == "share" else number(x, 5))
         self.status = ElidedLabel(role="muted")
         self.clear = button("Clear", self._clear)
         self.board.moved.connect(lambda: self.status.setText(self.board.summary()))
-        for signal in (self.lower.edited, self.upper.edited, self.bins.valueChanged):
+        for signal in (self.low.edited, self.high.edited, self.bins.valueChanged):
             signal.connect(self._divide)
         self._follow([self.board])
-        for entry in (self.lower, self.upper):
+        for entry in (self.low, self.high):
             entry.box.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * 10))
         hint = "Pile chips where you find it likely. Click or drag, or use the arrow keys and digits."
-        ranges = row(self.lower, self.upper, label("Bins"), self.bins, spacing=10)
-        self.setLayout(column(label(hint, "muted", wrap=True), ranges, self.board, row(self.status, self.clear)))
+        status = row(self.status, self.clear)
+        status.setStretch(0, 1)
+        ranges = row(self.low, self.high, label("Bins"), self.bins, spacing=10)
+        self.setLayout(column(label(hint, "muted", wrap=True), ranges, self.board, status))
         self._divide()
 
     def statement(self) -> said.Statement:
         return said.Roulette(tuple(self.board.edges or self._edges()), tuple(self.board.chips))
 
     def load(self, statement: said.Roulette) -> None:
-        self.lower.set_value(statement.edges[0])
-        self.upper.set_value(statement.edges[-1])
+        self.low.set_value(statement.edges[0])
+        self.high.set_value(statement.edges[-1])
         self.bins.setMaximum(max(_MOST_BINS, len(statement.chips)))
         self.bins.setValue(len(statement.chips))
         self._beyond = []
         self.board.lay_out(statement.edges, statement.chips)
 
     def _edges(self) -> tuple[float, ...]:
-        ends = self.lower.value(), self.upper.value()
+        ends = self.low.value(), self.high.value()
         try:
             said.Interval(*ends)
         except VarpriorError as error:
@@ -146,18 +162,14 @@ class ExpectedEditor(Editor):
         self.towards = Choice("If the data are silent")
         self.towards.addItems(["it stays near that share", f"{name} gets none", f"{name} gets all"])
         self.towards.currentIndexChanged.connect(self._aim)
-        self._meaning = label(
-            "That is the chance that the odds are within a factor 3 of what you expect: "
-            "for 50%, that the share is 25% to 75%.",
-            "muted",
-            wrap=True,
-        )
+        self._meaning = label(_sureness("the share"), "muted", wrap=True)
         self._follow([self.share, self.certainty])
         silent = row(label("If the data are silent,"), self.towards)
         silent.setStretch(1, 1)
         self.setLayout(column(self.share, silent, self.certainty, self._meaning))
 
     def statement(self) -> said.Statement:
+        self._meaning.setText(_sureness("the share", self.share.value()))
         if towards := _TOWARDS[self.towards.currentIndex()]:
             return said.Expected(self.share.value(), towards=towards)
         return said.Expected(self.share.value(), self.certainty.value())
@@ -165,6 +177,7 @@ class ExpectedEditor(Editor):
     def load(self, statement: said.Expected) -> None:
         self.share.set_value(statement.share)
         self.certainty.set_value(statement.certainty)
+        self._meaning.setText(_sureness("the share", statement.share))
         self.towards.setCurrentIndex(_TOWARDS.index(statement.towards))
 
     def _aim(self, index: int) -> None:
@@ -181,8 +194,8 @@ class PercentagesEditor(Editor):
         self.certainty.set_value(0.5)
         self._follow([*self.parts, self.certainty])
         hint = label("Divide 100% among the parts, as you expect on average.", "muted", wrap=True)
-        meaning = "That is the chance that the largest part's odds are within a factor 3 of what you expect."
-        self.setLayout(column(hint, *self.parts, self.certainty, label(meaning, "muted", wrap=True)))
+        self._meaning = label(_sureness("the largest part"), "muted", wrap=True)
+        self.setLayout(column(hint, *self.parts, self.certainty, self._meaning))
 
     def statement(self) -> said.Statement:
         texts = [part.box.text().strip() for part in self.parts]
@@ -191,9 +204,16 @@ class PercentagesEditor(Editor):
         # 50, 30 and 20 are as plain as 0.5, 0.3 and 0.2.
         unit = 100 if all(value < 1 for value, is_bare in zip(values, bare, strict=True) if is_bare) else 1
         percentages = (float(f"{unit * v:.15g}") if is_bare else v for v, is_bare in zip(values, bare, strict=True))
-        return said.Percentages(tuple(percentages), self.certainty.value())
+        statement = said.Percentages(tuple(percentages), self.certainty.value())
+        self._explain(statement)
+        return statement
 
     def load(self, statement: said.Percentages) -> None:
         for part, value in zip(self.parts, statement.percentages, strict=True):
             part.box.setText(exact(value) + "%" * (sum(statement.percentages) > 2))
         self.certainty.set_value(statement.certainty)
+        self._explain(statement)
+
+    def _explain(self, statement: said.Percentages) -> None:
+        largest = max(statement.shares)
+        self._meaning.setText(_sureness(self.parts[statement.shares.index(largest)].title, largest))

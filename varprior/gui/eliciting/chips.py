@@ -33,7 +33,7 @@ class ChipBoard(QWidget):
         self._pressed: tuple[int, int] | None = None
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.setMinimumHeight(170)
+        self.setMinimumHeight(210)
         self.setAccessibleName("Chips")
         self.setToolTip(_KEYS)
 

@@ -1,24 +1,22 @@
 """Takes a statement about a share, an sd or a coefficient, shows the priors that answer it, and applies one."""
 
-from itertools import pairwise
-
-from PySide6.QtCore import QSize, Qt, QTimer
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QAbstractButton, QDialog, QLayout, QScrollArea, QWidget
+from PySide6.QtCore import QSize, QTimer
+from PySide6.QtWidgets import QDialog, QWidget
 
 from varprior.elicit.judging import elicit
 from varprior.elicit.records import Recalled, applied, recalled
 from varprior.elicit.subjects import Subject, subject
+from varprior.elicit.words import stated
 from varprior.errors import VarpriorError
-from varprior.gui import prompts
 from varprior.gui.bars import ProgressStrip
 from varprior.gui.document import Document
 from varprior.gui.eliciting.entries import BlankError
 from varprior.gui.eliciting.experts import PanelEditor
 from varprior.gui.eliciting.methods import EDITORS, MethodPane
+from varprior.gui.eliciting.modal import FormDialog
 from varprior.gui.eliciting.results import Outcome, Results
 from varprior.gui.jobs import Runner
-from varprior.gui.widgets import Choice, ElidedLabel, button, column, label, panel, row, scrolling, set_role
+from varprior.gui.widgets import Choice, ElidedLabel, Scrolling, button, column, label, panel, row, set_role
 from varprior.model.elicited import Kind
 from varprior.model.statements import Panel
 from varprior.plots.elicitation_sketch import sketch
@@ -27,9 +25,10 @@ from varprior.prior.joint import JointPrior
 
 _PAUSE_MS = 150
 _LONGEST_PROBLEM = 400
+_AS_SAVED = "This is the saved statement, as it was entered."
 
 
-class ElicitDialog(QDialog):
+class ElicitDialog(FormDialog):
     """A split can be asked about through any of its children, and each of those keeps a pane of its own."""
 
     def __init__(self, document: Document, parent: QWidget, kind: Kind, name: str) -> None:
@@ -38,7 +37,7 @@ class ElicitDialog(QDialog):
         self._panes: dict[str, MethodPane] = {}
         self._children: tuple[str, ...] = ()
         self._saved: Recalled | None = None
-        self._is_current = self._has_typing = False
+        self._is_current = False
         self.pane: MethodPane | None = None
         self.runner = Runner(self)
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
@@ -56,9 +55,8 @@ class ElicitDialog(QDialog):
         self.cancel = button("Cancel", lambda: self.done(QDialog.DialogCode.Rejected))
         progress = ProgressStrip(self._stop, self.runner)
         progress.cancel_button.setText("Stop")
-        self._scroll = scrolling(column(self._editors, None, margins=(0, 1)))
-        self._scroll.setSizeAdjustPolicy(self._scroll.SizeAdjustPolicy.AdjustToContents)
-        left = panel(column(self.notice, self.about, self._scroll, self.problem, spacing=8))
+        self.form = Scrolling(column(self._editors, None))
+        left = panel(column(self.notice, self.about, self.form, self.problem, None, spacing=8))
         left.setFixedWidth(max(400, self.fontMetrics().horizontalAdvance("0" * 54)))
         body, buttons = row(left, self.results, spacing=16), row(progress, None, self.cancel, self.apply)
         self.setLayout(column(self.title, body, buttons, margins=(16, 12), spacing=8))
@@ -81,44 +79,20 @@ class ElicitDialog(QDialog):
             self._document.restate(text, lambda latest: applied(latest, elicitation, fit))
             self.done(QDialog.DialogCode.Accepted)
 
-        self.apply.setEnabled(False)
+        for widget in (self.apply, self.results.fits):
+            widget.setEnabled(False)
         self.runner.submit(
             "Applying", lambda: JointPrior(applied(joint, elicitation, fit), joint.evidence), done, self._complain
         )
-
-    def reject(self) -> None:
-        """Escape is easily pressed by mistake, unlike Cancel."""
-        buttons = prompts.Button.Discard | prompts.Button.Cancel
-        question = "Close without applying?", "What you have entered here will be lost."
-        if (
-            not self._has_typing
-            or prompts.ask(self, *question, buttons, prompts.Button.Cancel) == prompts.Button.Discard
-        ):
-            super().reject()
 
     def done(self, result: int) -> None:
         self._pause.stop()
         self.runner.cancel()
         super().done(result)
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Enter finishes a number, as it does in the inspector, so it must not close the dialog."""
-        focus = self.focusWidget()
-        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            super().keyPressEvent(event)
-        elif event.modifiers() & Qt.KeyboardModifier.ControlModifier:
-            self.accept()
-        elif isinstance(focus, QAbstractButton):
-            focus.click()
-        elif not self._is_current and not self.runner.busy:
+    def _entered(self) -> None:
+        if not self._is_current and not self.runner.busy:
             self._compute()
-
-    def focusNextPrevChild(self, next: bool) -> bool:
-        """Editors and their rows come and go, so the order is taken afresh from the layout."""
-        stops = _tab_stops(self)
-        for first, second in pairwise(stops):
-            self.setTabOrder(first, second)
-        return super().focusNextPrevChild(next)
 
     def _start(self) -> None:
         """Waits for changes that are on their way, since the statement starts from the prior."""
@@ -140,15 +114,12 @@ class ElicitDialog(QDialog):
         self._children = about.children
         self.about.addItems([f"About the share of {shorten(child, 34)}" for child in about.children])
         self.about.setVisible(bool(about.children))
-        pane = self._add_pane(about, saved)
-        if saved is not None:
-            self._saved = saved
-            changed = f"The prior has been changed since this was stated. It then gave {shorten(str(saved.prior), 60)}."
-            self.notice.setText(
-                "This is the saved statement, which gave the present prior." if saved.holds else changed
-            )
-            set_role(self.notice, "muted" if saved.holds else "error")
-            self.notice.show()
+        self._saved = saved if saved and _can_be_asked(saved) else None
+        notice = _notice(saved) if saved else ""
+        self.notice.setText(shorten(notice, _LONGEST_PROBLEM))
+        set_role(self.notice, "muted" if self._saved and self._saved.holds else "error")
+        self.notice.setVisible(bool(notice))
+        pane = self._add_pane(about, self._saved)
         self._show_pane(pane)
         pane.method.setFocus()
 
@@ -166,6 +137,7 @@ class ElicitDialog(QDialog):
         joint = self._document.joint
         self._outdate()
         self._saved = None
+        self.notice.hide()
         if name in self._panes:
             self._show_pane(self._panes[name])
             return
@@ -195,6 +167,7 @@ class ElicitDialog(QDialog):
 
     def _edited(self) -> None:
         self._has_typing = True
+        self.notice.setText(self.notice.text().replace(_AS_SAVED, "You are revising the saved statement."))
         self._outdate()
         self._pause.start()
 
@@ -246,23 +219,21 @@ class ElicitDialog(QDialog):
 
     def _offer(self) -> None:
         fit = self.results.fit
+        self.results.fits.setEnabled(True)
         self.apply.setEnabled(self._is_current and fit is not None and not self.runner.busy)
         self.apply.setText("Apply this poor fit" if fit and fit.verdict == "poor" else "Apply")
 
 
-def _tab_stops(holder: QWidget | QLayout) -> list[QWidget]:
-    """In the order of the layouts, which is the order of reading."""
-    if isinstance(holder, QLayout):
-        items = (holder.itemAt(i) for i in range(holder.count()))
-        parts = (item and (item.widget() or item.layout()) for item in items)
-        return [stop for part in parts if part is not None for stop in _tab_stops(part)]
-    if holder.isHidden():
-        return []
-    inner = holder.widget() if isinstance(holder, QScrollArea) else holder.layout()
-    return (
-        [holder]
-        if inner is None and holder.focusPolicy() & Qt.FocusPolicy.TabFocus
-        else _tab_stops(inner)
-        if inner
-        else []
-    )
+def _can_be_asked(saved: Recalled) -> bool:
+    """A change of likelihood can take a method away."""
+    whole = saved.statement
+    statements = [expert.statement for expert in whole.experts] if isinstance(whole, Panel) else [whole]
+    return all(type(each) in saved.subject.methods for each in statements)
+
+
+def _notice(saved: Recalled) -> str:
+    if not _can_be_asked(saved):
+        return f"The saved statement does not suit the model as it is now. {stated(saved.subject, saved.statement)}"
+    if saved.holds:
+        return _AS_SAVED
+    return f"The prior has been changed since this was stated. It then gave {shorten(str(saved.prior), 60)}."

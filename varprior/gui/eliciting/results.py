@@ -15,13 +15,13 @@ from varprior.families import Dirichlet, Family
 from varprior.gui import theme
 from varprior.gui.document import Document
 from varprior.gui.plot_view import PlotView
-from varprior.gui.widgets import column, label, scrolling, set_role, tooltip
+from varprior.gui.widgets import Scrolling, column, label, set_role, tooltip
 from varprior.plots.elicitation import ElicitationPlot
 from varprior.plots.elicitation_sketch import Sketch
 from varprior.plots.palette import Palette
 from varprior.plots.quantities import shorten
 
-_ROWS = 5
+_ROWS = 6
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,9 @@ class Results(QWidget):
         self.plot = FitView(document)
         self.plot.setAccessibleName("Plot of the fitted prior against the statement")
         self.plot.setMinimumHeight(220)
-        self.fits = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True, allColumnsShowFocus=True)
+        self.fits = QTreeWidget()
+        self.fits.setRootIsDecorated(False)
+        self.fits.setAllColumnsShowFocus(True)
         self.fits.setAccessibleName("Priors, with the best fit first")
         self.fits.setHeaderLabels(["Family, best first", "Prior", "Fit", "Largest gap"])
         self.fits.headerItem().setToolTip(3, "The most by which a stated probability differs from the prior's")
@@ -88,15 +90,15 @@ class Results(QWidget):
         self.verdict, self.feedback = label(role="heading"), label(wrap=True)
         self.refusals = label(role="muted", wrap=True)
         self.feedback.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        words = scrolling(column(self.verdict, self.feedback, self.refusals, None, spacing=3))
-        words.setFixedHeight(7 * line)
+        words = Scrolling(column(self.verdict, self.feedback, self.refusals, None, spacing=3))
+        words.setFixedHeight(6 * line)
         layout = column(self.plot, self.fits, words, spacing=8)
         layout.setStretch(0, 1)
         self.setLayout(layout)
 
     @property
     def fit(self) -> Fit | None:
-        return self.outcome and self.outcome.elicitation.fits[self.fits.currentIndex().row()]
+        return self.outcome.elicitation.fits[self.fits.currentIndex().row()] if self.outcome else None
 
     def show_outcome(self, outcome: Outcome | None) -> None:
         self.outcome = outcome
@@ -123,7 +125,7 @@ class Results(QWidget):
 
     def _show_fit(self) -> None:
         outcome, fit = self.outcome, self.fit
-        self.plot.sketch = outcome and outcome.sketches[self.fits.currentIndex().row()]
+        self.plot.sketch = outcome.sketches[self.fits.currentIndex().row()] if outcome else None
         self.plot.update()
         self.verdict.setText(f"{fit.verdict.capitalize()} fit: {shorten(str(fit.prior), 60)}" if fit else "")
         set_role(self.verdict, "alarm" if fit and fit.verdict == "poor" else "heading")
@@ -136,7 +138,7 @@ class Results(QWidget):
 def _item(fit: Fit, children: Sequence[str]) -> QTreeWidgetItem:
     names = dict(zip(("first", "second"), (shorten(child, 16) for child in children), strict=False))
     meaning = "Weigh the parts" if isinstance(fit.prior, Dirichlet) else fit.prior.choice.format(**names)
-    item = QTreeWidgetItem([meaning, str(fit.prior), fit.verdict, f"{fit.misfit:.1%}"])
+    item = QTreeWidgetItem([f"{meaning}  ", str(fit.prior), fit.verdict, f"{fit.misfit:.1%}"])
     item.setToolTip(1, tooltip(str(fit.prior)))
     item.setTextAlignment(3, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
     if fit.verdict == "poor":

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import QEvent, QObject, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QApplication, QLineEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QApplication, QLabel, QLineEdit, QPushButton, QWidget
 
 from varprior.errors import VarpriorError
-from varprior.gui.widgets import ElidedLabel, button, column, label, panel, row, typed_number
+from varprior.gui.widgets import button, column, label, panel, row, typed_number
 from varprior.wording import count
 
 MOST_ROWS = 200
@@ -54,11 +54,11 @@ class Sheet(QWidget):
         self._noun, self._headings = noun, headings
         self.rows: list[list[QLineEdit]] = []
         self.removers: list[QPushButton] = []
-        self._numbers: list[ElidedLabel] = []
+        self._numbers: list[QLabel] = []
         self._list = column(spacing=4)
         self.add = button(f"Add {noun}", self._add_empty)
-        self.paste = button("Paste table", lambda: self._paste(0, 0, replace=True))
-        self.paste.setToolTip(f"Replace these rows with {count(len(headings), 'column')} copied from a spreadsheet")
+        self.paste = button("Paste rows", self._paste_below)
+        self.paste.setToolTip(f"Add {count(len(headings), 'column')} copied from a spreadsheet, or paste in any box")
         header = row(*(label(heading, "muted", wrap=True) for heading in headings), spacing=4)
         header.setContentsMargins(_MARGIN + 4, 0, _MARGIN + 4, 0)
         self.setLayout(column(header, self._list, row(self.add, self.paste, None), spacing=4))
@@ -83,7 +83,10 @@ class Sheet(QWidget):
     def _place(self, index: int) -> str:
         return f"{self._noun.capitalize()} {index + 1}"
 
-    def _paste(self, top: int, left: int, replace: bool = False) -> None:
+    def _paste_below(self) -> None:
+        self._paste(max((i for i, boxes in enumerate(self.rows, 1) if any(b.text() for b in boxes)), default=0), 0)
+
+    def _paste(self, top: int, left: int) -> None:
         try:
             cells = pasted_cells(QApplication.clipboard().text(), len(self._headings) - left)
             if not cells:
@@ -93,10 +96,7 @@ class Sheet(QWidget):
         except VarpriorError as error:
             self.refused.emit(error)
             return
-        if replace:
-            self.fill(cells)
-        else:
-            self._write(cells, top, left)
+        self._write(cells, top, left)
         self.edited.emit()
 
     def _write(self, cells: Sequence[Sequence[str]], top: int, left: int) -> None:
@@ -109,7 +109,7 @@ class Sheet(QWidget):
         self._renumber()
 
     def _append(self) -> None:
-        boxes, number = [QLineEdit() for _ in self._headings], ElidedLabel(role="muted")
+        boxes, number = [QLineEdit() for _ in self._headings], label(role="muted")
         remove = button("✕", lambda: self._remove(self.rows.index(boxes)))
         remove.setFlat(True)
         for narrow in (number, remove):

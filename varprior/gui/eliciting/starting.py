@@ -38,7 +38,7 @@ def _describing(subject: Subject, now: Marginal, method: type[said.Statement]) -
         return said.Quantiles(_round(subject, now.ppf([0.25, 0.5, 0.75])))
     if method is said.Roulette:
         edges = even_edges(*_board(subject, now), BINS)
-        return said.Roulette(edges, tuple(np.diff(np.round(_CHIPS * now.cdf(edges))).tolist()))
+        return said.Roulette(edges, tuple(np.round(_CHIPS * np.diff(now.cdf(edges))).tolist()))
     if method is said.Effects:
         return said.Effects(*_effects(subject, now))
     if method is said.Expected:

@@ -1,0 +1,51 @@
+"""A dialog for long forms whose parts come and go."""
+
+from itertools import pairwise
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QAbstractButton, QDialog, QLayout, QScrollArea, QWidget
+
+from varprior.gui import prompts
+
+
+class FormDialog(QDialog):
+    """Neither Enter nor Escape can close it by accident, and Tab follows the order of reading."""
+
+    _has_typing = False
+
+    def _entered(self) -> None:
+        raise NotImplementedError
+
+    def reject(self) -> None:
+        discard, stay = prompts.Button.Discard, prompts.Button.Cancel
+        question = "Close without applying?", "What you have entered here will be lost."
+        if not self._has_typing or prompts.ask(self, *question, discard | stay, stay) == discard:
+            super().reject()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        focus = self.focusWidget()
+        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            super().keyPressEvent(event)
+        elif event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            self.accept()
+        elif isinstance(focus, QAbstractButton):
+            focus.click()
+        else:
+            self._entered()
+
+    def focusNextPrevChild(self, next: bool) -> bool:
+        for first, second in pairwise(_tab_stops(self)):
+            self.setTabOrder(first, second)
+        return super().focusNextPrevChild(next)
+
+
+def _tab_stops(holder: QWidget | QLayout | None) -> list[QWidget]:
+    if isinstance(holder, QLayout):
+        items = filter(None, map(holder.itemAt, range(holder.count())))
+        return [stop for item in items for stop in _tab_stops(item.widget() or item.layout())]
+    if holder is None or holder.isHidden():
+        return []
+    if holder.focusPolicy() & Qt.FocusPolicy.TabFocus:
+        return [holder]
+    return _tab_stops(holder.widget() if isinstance(holder, QScrollArea) else holder.layout())
