@@ -1,5 +1,7 @@
 """The tree on a canvas: shows the document's forest, and turns mouse and keys into selections and edits."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QContextMenuEvent,
@@ -23,7 +25,7 @@ from varprior.prior.fixed_priors import side_terms
 
 _SMALLEST_FIT, _LARGEST_FIT = 0.36, 1.2
 _ZOOM_LIMITS = 0.1, 3.0
-_MARGIN = 12
+_MARGIN = 7
 _MOST_TERMS = 36  # the inspector's list reaches the others
 _ARROWS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down)
 _EXTENDING = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
@@ -78,6 +80,14 @@ class Canvas(QGraphicsView):
     def start_renaming(self, name: str) -> None:
         self._reveal()
         self.name_editor.start(name, self.mapFromScene(BOX.translated(self.nodes[name].pos())).boundingRect())
+
+    def spotlight(self, nodes: Sequence[str], terms: Sequence[str]) -> None:
+        """Puts a halo round these, whatever is selected."""
+        for items, names in ((self.nodes, nodes), (self.terms, terms)):
+            for name, item in items.items():
+                if item.asked != (name in names):
+                    item.asked = not item.asked
+                    item.update()
 
     def _set_scale(self, scale: float) -> None:
         self.setTransform(QTransform.fromScale(scale, scale))

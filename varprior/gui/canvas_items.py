@@ -12,6 +12,7 @@ BOX = QRectF(-NODE_WIDTH / 2, -NODE_HEIGHT / 2, NODE_WIDTH, NODE_HEIGHT)
 # Zoomed out beyond this, the small print is unreadable, and the name takes its room.
 _DETAIL_SCALE = 0.66
 _PADDING = 7
+_HALO = 8
 
 
 def _write(
@@ -40,12 +41,17 @@ class NodeItem(QGraphicsItem):
         self.card = card
         self.marked = False  # selected
         self.targeted = False  # a dragged node is about to be dropped on it
+        self.asked = False  # the guide's question is about it
 
     def boundingRect(self) -> QRectF:
-        return BOX.adjusted(-3, -3, 3, 3)
+        return BOX.adjusted(-_HALO, -_HALO, _HALO, _HALO)
 
     def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None) -> None:
         palette, card = theme.colours(), self.card
+        if self.asked:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(theme.blend(palette.background, palette.highlight, 0.3))
+            painter.drawRoundedRect(self.boundingRect(), self.corner + _HALO, self.corner + _HALO)
         accent = palette.highlight if self.marked else palette.curve
         strong = self.marked or self.targeted or card.chosen
         pen = QPen(QColor(accent) if strong else theme.blend(palette.rule, palette.muted, 0.35))

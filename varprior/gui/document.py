@@ -1,6 +1,7 @@
 """The open prior with its undo history, and the state that its views share."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -58,6 +59,7 @@ class Document(QObject):
     changed = Signal()  # the prior, the selection, the pin or the dragging state
     refused = Signal(object)  # a VarpriorError from a change of shape
     remarked = Signal(str)  # what a change did beyond what was asked
+    rewound = Signal(object)  # after an undo or a redo, with the prior that it left
 
     def __init__(self, joint: JointPrior, runner: Runner, background: Runner, parent: QObject) -> None:
         super().__init__(parent)
@@ -112,11 +114,16 @@ class Document(QObject):
             self.runner.cancel()
             self.changed.emit()
         else:
-            self.history.undo()
+            self._rewind(self.history.undo)
 
     def redo(self) -> None:
         if not self.runner.busy:
-            self.history.redo()
+            self._rewind(self.history.redo)
+
+    def _rewind(self, move: Callable[[], None]) -> None:
+        left = self.joint
+        move()
+        self.rewound.emit(left)
 
     def cancel(self) -> None:
         self.runner.cancel()
@@ -141,11 +148,16 @@ class Document(QObject):
         self._background.submit("Catching up", lambda: JointPrior(stale.spec, stale.evidence), done, failed)
 
     def _put_back(self, joint: JointPrior) -> JointPrior:
-        """With the priors on shares that it had before anything was pending."""
+        """With the priors on shares, and their statements, that it had before anything was pending."""
         if joint.basis is None:
             return joint
-        priors = {split.name: split.split for split in joint.basis.spec.forest.splits}
-        return JointPrior(set_fields(joint.spec, split=priors), joint.evidence)
+        basis = joint.basis.spec
+        spec = set_fields(joint.spec, split={split.name: split.split for split in basis.forest.splits})
+        statements = (
+            *(record for record in basis.elicited if record.kind == "share"),
+            *(record for record in spec.elicited if record.kind != "share"),
+        )
+        return JointPrior(replace(spec, elicited=statements), joint.evidence)
 
     def assign(
         self,
@@ -157,13 +169,7 @@ class Document(QObject):
         gesture: object = None,
     ) -> None:
         """Sets a field to what `value` makes of the prior as that stands when this change has its turn."""
-
-        def work() -> JointPrior:
-            joint = self.joint
-            spec = set_field(joint.spec, field, name, value(joint))
-            return JointPrior(spec, joint.evidence, earlier=joint)
-
-        self.runner.submit(text, work, lambda joint: self._push(text, joint, gesture), failed, gesture)
+        self.restate(text, lambda joint: set_field(joint.spec, field, name, value(joint)), failed, gesture)
 
     def reshape(
         self,
@@ -171,6 +177,7 @@ class Document(QObject):
         edit: Callable[[Spec], Edit],
         evidence: Callable[[Spec], Evidence] | None = None,
         remark: str = "",
+        failed: Callable[[VarpriorError], object] | None = None,
     ) -> None:
         """Changes the tree or, with new `evidence`, the model or the data."""
 
@@ -188,15 +195,24 @@ class Document(QObject):
             if any(told):
                 self.remarked.emit(" ".join(filter(None, told)))
 
-        self.runner.submit(text, work, done, self.refused.emit)
+        self.runner.submit(text, work, done, failed or self.refused.emit)
 
-    def restate(self, text: str, change: Callable[[JointPrior], Spec]) -> None:
-        """Changes several priors at once, in the same tree."""
+    def restate(
+        self,
+        text: str,
+        change: Callable[[JointPrior], Spec],
+        failed: Callable[[VarpriorError], object] | None = None,
+        gesture: object = None,
+    ) -> None:
+        """Changes any of the priors, in the same tree."""
 
         def work() -> JointPrior:
-            return JointPrior(change(self.joint), self.joint.evidence)
+            joint = self.joint
+            return JointPrior(change(joint), joint.evidence, earlier=joint)
 
-        self.runner.submit(text, work, lambda joint: self._push(text, joint, None), self.refused.emit)
+        self.runner.submit(
+            text, work, lambda joint: self._push(text, joint, gesture), failed or self.refused.emit, gesture
+        )
 
     def use_preset(self, text: str, preset: Callable[[JointPrior], Preset]) -> None:
         def done(outcome: Preset) -> None:

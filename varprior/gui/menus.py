@@ -101,6 +101,7 @@ def _add_edit_menu(menu: QMenu, workspace: Workspace, outputs: Outputs, data: Da
     history.indexChanged.connect(describe)
     describe()
     menu.addSeparator()
+    menu.addAction(workspace.guide_action)
     _add(menu, "&Add Component…", data.add_component, "Ctrl+K")
     _add(menu, "Edit &Model…", data.edit_model, "Ctrl+L")
     ready = menu.addMenu("&Presets for Coefficients")

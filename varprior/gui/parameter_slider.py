@@ -11,10 +11,20 @@ from varprior.errors import VarpriorError
 from varprior.families import Parameter
 from varprior.gui.widgets import ElidedLabel, NumberBox, column, row, typed_number
 from varprior.prior.choices import STEPS
-from varprior.wording import exact
+from varprior.wording import exact, stated_percent
 
 # Round values, about evenly spaced on a log scale, that a slider passes in each decade.
 _DECADE = (*range(100, 200, 5), *range(200, 500, 10), *range(500, 1000, 25))
+
+
+def typed_percent(text: str, place: str) -> float:
+    """25, 25% and 0.25 all mean a quarter."""
+    value = typed_number(text, place, allow_percent=True)
+    if value >= 1 and "%" not in text:
+        value = typed_number(f"{text.strip()}%", place, allow_percent=True)
+    if not 0 < value < 1:
+        raise VarpriorError(place, f"{text.strip()} is out of range.", "Give a percentage above 0 and below 100.")
+    return value
 
 
 class _Slider(QSlider):
@@ -41,8 +51,10 @@ class ParameterSlider(QWidget):
     refused = Signal(object)
     dragging = Signal(bool)
 
-    def __init__(self, parameter: Parameter, title: str) -> None:
+    def __init__(self, parameter: Parameter, title: str, in_percent: bool = False) -> None:
         super().__init__()
+        self._in_percent = in_percent
+        self._text = stated_percent if in_percent else exact
         self._parameter = parameter
         self._title = title
         self._stops: list[float] = []
@@ -70,9 +82,9 @@ class ParameterSlider(QWidget):
         self.slider.setRange(0, len(self._stops) - 1)
         self.slider.setValue(bisect.bisect_left(self._stops, value))
         self.slider.blockSignals(False)
-        self.slider.setToolTip(f"{exact(self._stops[0])} to {exact(self._stops[-1])}")
+        self.slider.setToolTip(f"{self._text(self._stops[0])} to {self._text(self._stops[-1])}")
         if not self.box.isModified():
-            self.box.setText(exact(value))
+            self.box.setText(self._text(value))
             self.box.setCursorPosition(0)
 
     def commit(self) -> None:
@@ -81,7 +93,9 @@ class ParameterSlider(QWidget):
             return
         self.box.setModified(False)
         try:
-            value = typed_number(self.box.text(), self._title, self._parameter.kind in ("share", "probability"))
+            text, title = self.box.text(), self._title
+            is_share = self._parameter.kind in ("share", "probability")
+            value = typed_percent(text, title) if self._in_percent else typed_number(text, title, is_share)
             self.edited.emit(self._parameter.checked(value, self._title), None)
         except VarpriorError as error:
             self.refused.emit(error)
@@ -102,5 +116,5 @@ class ParameterSlider(QWidget):
         self.dragging.emit(drag is not None)
 
     def _slid(self, position: int) -> None:
-        self.box.setText(exact(self._stops[position]))
+        self.box.setText(self._text(self._stops[position]))
         self.edited.emit(self._stops[position], self._drag)

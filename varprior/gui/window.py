@@ -72,7 +72,7 @@ class MainWindow(QMainWindow):
         workspace.pin_requested.connect(outputs.toggle_pin)
         workspace.tabs.code.copy_requested.connect(outputs.copy_code)
         workspace.tabs.code.save_requested.connect(outputs.save_code)
-        self.session.committing.connect(workspace.inspector.commit)
+        self.session.committing.connect(workspace.commit)
         self.session.data_wanted.connect(data.locate)
         document.refused.connect(self.banner.complain)
         document.remarked.connect(lambda text: self.banner.tell(text, {"Undo": document.undo}))

@@ -1,8 +1,10 @@
-"""Everything that shows an open document: the model's line, the canvas, the tabs and the inspector."""
+"""Everything that shows an open document: the model's line, the canvas, the tabs, and the inspector or guide."""
+
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QSizePolicy, QSplitter, QToolBar, QWidget
+from PySide6.QtWidgets import QSizePolicy, QSplitter, QStackedWidget, QToolBar, QWidget
 
 from varprior.gui.canvas import Canvas
 from varprior.gui.document import Document
@@ -12,6 +14,9 @@ from varprior.gui.tree_actions import TreeActions
 from varprior.gui.widgets import ElidedLabel, action, button, column, label, panel, row, tooltip
 from varprior.plots.quantities import shorten
 from varprior.prior import describe
+
+if TYPE_CHECKING:
+    from varprior.gui.guiding.panel import GuidePanel
 
 _ZOOM_STEP = 1.25
 
@@ -28,6 +33,15 @@ class Workspace(QWidget):
         self.tree_actions = TreeActions(document, self.canvas)
         self.inspector = Inspector(document, self.tree_actions)
         self.tabs = ResultTabs(document)
+        self.guide: GuidePanel | None = None
+        self._side = QStackedWidget()
+        self._side.addWidget(self.inspector)
+        self.guide_action = action(
+            self, "&Guide Me", self._toggle_guide, "Ctrl+J", tip="Build the prior by answering questions"
+        )
+        self.guide_action.setCheckable(True)
+        self.guide_button = button("Guide me", self.guide_action.trigger, role="primary")
+        self.guide_button.setToolTip(self.guide_action.toolTip())
         self.formula = ElidedLabel(role="heading")
         self.facts = label(role="muted")
         self.pin = action(
@@ -68,7 +82,7 @@ class Workspace(QWidget):
             self.tabs,
             [420, 225],
         )
-        body = _split(Qt.Orientation.Horizontal, left, self.inspector, [940, 340])
+        body = _split(Qt.Orientation.Horizontal, left, self._side, [940, 340])
         layout = column(self.header, body, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
@@ -76,8 +90,32 @@ class Workspace(QWidget):
         document.changed.connect(self._refresh)
         self._refresh()
 
+    def commit(self) -> None:
+        """Applies a number that has been typed but not yet entered."""
+        (self.guide if self.guide and self.guide.is_open else self.inspector).commit()
+
+    def _toggle_guide(self) -> None:
+        self.commit()
+        if self.guide is None:
+            from varprior.gui.guiding.panel import GuidePanel  # not needed at start-up
+
+            self.guide = GuidePanel(self.document, self.canvas, self.tabs)
+            self.guide.close_requested.connect(self.guide_action.trigger)
+            self._side.addWidget(self.guide)
+        wanted = self.guide_action.isChecked()
+        self.guide_button.setText("Close guide" if wanted else "Guide me")
+        if wanted:
+            self._side.setCurrentWidget(self.guide)
+            self.guide.begin()
+        else:
+            self.guide.end()
+            self.canvas.setFocus()
+            self._side.setCurrentWidget(self.inspector)
+
     def _toolbar(self) -> QToolBar:
         self.toolbar = QToolBar()
+        self.toolbar.addWidget(self.guide_button)
+        self.toolbar.addSeparator()
         self.toolbar.addActions(self.tree_actions.main())
         gap = QWidget()
         gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)

@@ -1,0 +1,1 @@
+"""The guide: a side panel that builds the prior from answers to questions."""

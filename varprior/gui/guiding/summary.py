@@ -1,0 +1,47 @@
+"""The guide's last page: what was chosen, and what is still default."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem
+
+from varprior.elicit import guide
+from varprior.gui.document import Document
+from varprior.wording import count
+
+
+class Summary(QListWidget):
+    revisited = Signal(object)  # a Step
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self.setWordWrap(True)
+        self.setSpacing(3)
+        self._document = document
+        self._lines: list[tuple[str, guide.Step | None]] = []
+        self.setAccessibleName("Summary of the priors")
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
+        self.itemClicked.connect(self._revisit)
+        self.itemActivated.connect(self._revisit)
+
+    def refresh(self) -> None:
+        joint = self._document.joint
+        standings = [line for step in guide.steps(joint)[:-1] for line in guide.standing(joint, step)]
+        lines: list[tuple[str, guide.Step | None]] = []
+        for heading, chosen in (("Chosen", True), ("Still default", False)):
+            own = [(f"{guide.title(joint, s.step)}\n{s.prior}", s.step) for s in standings if s.chosen == chosen]
+            lines += [(f"{heading}: {count(len(own), 'prior') if own else 'none'}", None), *own]
+        if lines == self._lines:
+            return
+        self._lines = lines
+        self.clear()
+        bold = self.font()
+        bold.setBold(True)
+        for text, step in lines:
+            item = QListWidgetItem(text, self)
+            if step is None:
+                item.setFont(bold)
+
+    def _revisit(self, item: QListWidgetItem) -> None:
+        if step := self._lines[self.row(item)][1]:
+            self.revisited.emit(step)
