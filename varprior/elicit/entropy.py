@@ -17,6 +17,7 @@ from varprior.model.statements import Interval
 from varprior.numeric import Array, solve_increasing
 from varprior.prior.marginal import Scale
 from varprior.prior.spectrum import Spectrum
+from varprior.progress import checkpoint
 from varprior.wording import stated_percent
 
 # The trapezoid rule on normal scores, which is exact to rounding for a smooth quantile function.
@@ -24,6 +25,8 @@ _SCORES = np.arange(-6.6, 6.7, 0.6)
 _LEVELS, _WEIGHTS = special.ndtr(_SCORES), special.softmax(-(_SCORES**2) / 2)
 _SOLVED = 1e-15
 _REACH = 25.0
+# Past this normal score a tail holds so little that the interval may as well be open on that side.
+_NO_TAIL = 5.0
 
 
 def entropy(law: Law, scale: Scale) -> float:
@@ -82,10 +85,11 @@ def _with_two_parameters(chart: Chart, low: float, high: float, wanted: float, s
             return [high - math.exp(s), high], [wanted / 2, wanted]
         if high == math.inf:
             return [low, low + math.exp(s)], [1 - wanted, 1 - wanted / 2]
-        below = (1 - wanted) / (1 + math.exp(-s))
+        below = (1 - wanted) * float(special.ndtr(min(max(s, -_NO_TAIL - 1), _NO_TAIL + 1)))
         return [low, high], [below, below + wanted]
 
     def spread(s: float) -> float:
+        checkpoint("Fitting priors")
         values, probabilities = map(np.array, quantiles(s))
         point, cost = through_quantiles(chart, values, probabilities, _guess(solved, s), 1e-5)
         if cost > _SOLVED:
@@ -95,10 +99,19 @@ def _with_two_parameters(chart: Chart, low: float, high: float, wanted: float, s
         solved[s] = point
         return entropy(chart.law(chart.member(point)), scale)
 
-    start = next((s for s in (0, -2, 2, -4, 4, -8, 8) if spread(s) > -math.inf), None)
+    start = next((s for s in (0, -1, 1, -2, 2, -4, 4) if spread(s) > -math.inf), None)
     if start is None:
         raise _unreachable(chart, wanted)
     best = maximise(spread, start, _REACH, 1e-5)
+    if scale.end < math.inf and math.isfinite(high - low) and best is not None:
+        # A share with a spike at an end can have a rival on either side, with the whole rest in one tail.
+        peaks = [best]
+        if min(chart.member(solved[_nearest(solved, best)[0]]).values()) < 1:
+            peaks += filter(None, (maximise(spread, s, _REACH, 1e-5) for s in (-3, 2.5) if spread(s) > -math.inf))
+        best = max(peaks, key=spread) if len(peaks) > 1 else best
+    if best is not None and abs(best) > _NO_TAIL and math.isfinite(high - low):
+        low, high = (-math.inf, high) if best < 0 else (low, math.inf)
+        return _with_two_parameters(chart, low, high, wanted, scale)
     if best is not None:
         nearest = _nearest(solved, best)[0]
         if abs(nearest - best) < 1e-6 or spread(best) == -math.inf:

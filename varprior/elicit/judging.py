@@ -90,7 +90,7 @@ def elicit(subject: Subject, statement: Statement, only: Family | None = None) -
         except VarpriorError as error:
             errors.append(error)
     if not priors:
-        raise errors[-1]
+        raise VarpriorError(statement.title, f"No family can meet it. {errors[-1].cause}", errors[-1].remedy)
     # With that many degrees of freedom a t is only the normal over again.
     priors = [prior for prior in priors if getattr(prior, DEGREES, 0) < 1000] or priors
     fits = [_judged(subject, statement, reading, prior, caveat) for prior in priors]

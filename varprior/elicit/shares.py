@@ -35,7 +35,8 @@ def _solved(certainty: Callable[[float], float], wanted: float, low: float, high
         raise VarpriorError(place, "A part is too small beside the largest.", "Give it more.")
     if not certainty(low) <= wanted <= certainty(high):
         cause = f"A certainty of {stated_percent(wanted)} is out of reach for these shares."
-        raise VarpriorError(place, cause, f"Give {percent(certainty(low))} to {percent(certainty(high))}.")
+        limit = f"over {percent(certainty(low))}" if wanted < certainty(low) else f"under {percent(certainty(high))}"
+        raise VarpriorError(place, cause, f"Give {limit}.")
     return solve_increasing(lambda x: certainty(x) - wanted, low, high)
 
 

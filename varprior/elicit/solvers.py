@@ -16,7 +16,7 @@ def least_squares(residuals: Callable[[Array], Array], start: Array, tolerance: 
     """Levenberg-Marquardt, for unknowns of about unit size. Returns them with the sum of squares."""
     point, now, damping = start, residuals(start), 1e-9
     cost, unit = float(now @ now), np.eye(len(start))
-    for _ in range(200):
+    for _ in range(60):
         if not 1e-26 < cost < math.inf:
             break
         slopes = (np.array([residuals(point + move) for move in _DIFFERENCE * unit]) - now) / _DIFFERENCE
