@@ -68,6 +68,8 @@ def given_zero_sum(covariance):
 
 TIMES = np.array([0, 1, 3, 4, 8, 9])
 BANDED = np.diag(np.linspace(2.1, 5, 400)) - np.eye(400, k=1) - np.eye(400, k=-1)
+# One level holds most of the variance of the sum, so conditioning on it differs from subtracting the mean.
+BANDED[:2, :2] = [[0.01, -0.005], [-0.005, 2.1]]
 SOME = [0, 1, 2, 200, 399]
 LATENT = {
     "": (np.arange(5), lambda: np.eye(5)),

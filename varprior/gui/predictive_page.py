@@ -192,7 +192,7 @@ class PredictivePage(QWidget):
         if not stale:
             self.options.offer(answer.subjects, view.subject)
         flags = [f"⚠ {finding.text}" for finding in prediction.findings]
-        notes = [prediction.all_clear * (not flags), *prediction.notes, view.note, legend(view)]
+        notes = [view.note, *prediction.notes, prediction.all_clear * (not flags), legend(view)]
         # While a slider moves, the last numbers stay, greyed. Otherwise they go.
         kept = not self.view.is_pending
         self.findings.setText("\n".join(flags))
