@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import msgspec
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
 from varprior.errors import VarpriorError
@@ -75,17 +74,15 @@ class PriorForm(QFrame):
         self.stated = label(role="muted", wrap=True)
         self.elicit = button("Elicit…", self._elicit)
         self.elicit.setToolTip("Reach this prior from what you, earlier studies or several experts know")
-        self.elicit.setSizePolicy(policy)
+        self.elicit.setFixedWidth(self.fontMetrics().horizontalAdvance(self.elicit.text()) + 20)
         self.sliders: list[ParameterSlider] = []
         self._slider_layout = column(spacing=4)
         self._options: list[Option] = []
         self._fields: list[Field] = []
         self._built_for: tuple[object, ...] = ()
         self._refused_at: object = None
-        last = row(self.sentence, self.elicit)
-        last.setAlignment(self.elicit, Qt.AlignmentFlag.AlignBottom)
-        parts = (self.family, self._slider_layout, self.problem, last, self.origin, self.stated)
-        self.setLayout(column(row(self.heading, self.reset), *parts, margins=(10, 8)))
+        parts = (self.family, self._slider_layout, self.problem, self.sentence, self.origin, self.stated)
+        self.setLayout(column(row(self.heading, self.reset, self.elicit, spacing=2), *parts, margins=(10, 8)))
         self.elicit.setVisible(self.kind is not None)
 
     def refresh(self) -> None:

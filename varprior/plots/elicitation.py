@@ -21,7 +21,7 @@ from varprior.plots.palette import LIGHT, Palette
 # The rest of Okabe and Ito's hues that show on both backgrounds. Dashes show curves that coincide.
 _HUES = ("#009e73", "#cc79a7", "#b8a000")
 _DASHES = ("-", "-.", ":")
-_LINES = {"fit": (2.4, "-"), "stated": (1.3, "-"), "present": (1.1, "--")}
+_LINES = {"fit": (2.4, "-"), "stated": (1.8, (0, (2.5, 1.2))), "present": (1.1, "--")}
 _KEY_COLUMNS, _KEY_ROWS = 3, 3
 _KEY_TOP, _KEY_PITCH = -0.36, 0.165  # in inches from the foot of the panes
 

@@ -102,7 +102,7 @@ def sketch(elicitation: Elicitation, fit: Fit) -> Sketch:
         cumulative.append(_gap(*cumulative[:2]))
         key.insert(2, ("Gap between them", "gap", 0))
     ticks = span.labelled(100, "%") if subject.kind == "share" else span.labelled()
-    title = shorten(subject.title.removeprefix("the "), 34)
+    title = shorten(subject.title.removeprefix("the "), 26 if span.log else 36) + " (log axis)" * span.log
     second = Pane("Chance that it is lower", ticks, True, cumulative)
     if isinstance(statement, Effects) and subject.kind == "sd":
         second = _effects(statement, subject.link, fit)
@@ -190,5 +190,7 @@ def _effects(effects: Effects, link: str, fit: Fit) -> Pane:
     ]
     labels = number(effects.lower), "0" if link == "identity" else "1", number(effects.upper)
     ticks = tuple(zip(span.position(np.insert(ends, 1, 0)).tolist(), labels, strict=True))
+    if np.abs(ends).min() < end / 5:  # no room for the average
+        ticks = ticks[::2]
     title = {"identity": "Differences from the average", "logit": "Odds ratios", "log": "Rate ratios"}[link]
     return Pane(title, ticks, False, traces)

@@ -77,16 +77,18 @@ def _to_two_digits(value: float, of: float) -> float:
 
 
 def _board(subject: Subject, now: Marginal) -> tuple[float, float]:
-    low, high = now.ppf([0.025, 0.975]).tolist()
+    low, first, third, high = now.ppf([0.025, 0.25, 0.75, 0.975]).tolist()
+    # Following a heavy tail would leave all the chips in one bin.
+    low, high = max(low, first - 3 * (third - first)), min(high, third + 3 * (third - first))
     if not 0 < high - low < math.inf:
         raise OverflowError
     decade = 10.0 ** math.floor(math.log10((high - low) / BINS))
     for width in (decade * step for step in (1, 2, 2.5, 5, 10, 20)):
-        first = math.floor((low + high) / 2 / width + 0.5) - BINS / 2
-        first = max(min(first, subject.scale.end / width - BINS), subject.scale.start / width)
-        if first * width <= low and (first + BINS) * width >= high:
+        start = math.floor((low + high) / 2 / width + 0.5) - BINS / 2
+        start = max(min(start, subject.scale.end / width - BINS), subject.scale.start / width)
+        if start * width <= low and (start + BINS) * width >= high:
             break
-    return float(f"{first * width:.14g}"), float(f"{(first + BINS) * width:.14g}")
+    return float(f"{start * width:.14g}"), float(f"{(start + BINS) * width:.14g}")
 
 
 def _effects(subject: Subject, now: Marginal) -> tuple[float, ...]:
