@@ -5,14 +5,17 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QLabel
 from scipy import stats
 
 import varprior as vp
-from varprior.elicit.records import all_recalled, recalled
+from varprior.elicit.judging import elicit
+from varprior.elicit.records import all_recalled, applied, recalled
+from varprior.elicit.subjects import subject
+from varprior.examples import resource
 from varprior.model import edits
 from varprior.model.likelihood import make_model
-from varprior.model.statements import Effects, Expected
+from varprior.model.statements import Effects, Expected, Quantiles
 from varprior.prior.evidence import Evidence
 
 
@@ -349,3 +352,35 @@ def test_a_preset_names_what_it_replaced_in_the_banner(user):
     user.wait()
     assert user.banner == "The brms preset replaced Normal(0, 1) on x."
     assert "Flat()" in guide.told
+
+
+def test_the_full_dialog_opens_on_the_step_and_its_result_shows_in_the_guide(mortality, user):
+    guide = mortality
+    guide.press("skip")
+    user.click(guide.panel.question.other)
+    dialog = QApplication.activeModalWidget()
+    assert any("sd of total" in each.text() for each in dialog.findChildren(QLabel))
+    dialog.reject()
+    found = elicit(subject(user.document.joint, "sd", "total"), Quantiles((0.2, 0.5, 1)))
+    user.document.restate("Elicit", lambda joint: applied(joint, found, found.fits[0]))
+    user.wait()
+    assert guide.way == "Keep the prior that it has" and str(found.fits[0].prior) in guide.told
+
+
+def test_without_data_a_share_gets_a_beta_prior_and_the_reason(user):
+    user.window.session.open(resource("examples/mortality.json"), data=False)
+    user.wait()
+    guide = Guided(user)
+    guide.group("county", "spatial")
+    guide.expect("spatial", "10")
+    assert isinstance(user.prior.shares["s1"], vp.Beta) and "No PC prior can be had" in guide.told
+
+
+def test_cancelling_the_split_above_takes_back_the_statement_with_its_prior(editor, slow_spectra, monkeypatch):
+    monkeypatch.setattr(Evidence, "is_quick", lambda self, split: False)
+    guide, before = Guided(editor), editor.document.spec
+    guide.pick("Yes")
+    guide.pick("Neither", guide.form.winner)
+    assert editor.document.joint.pending == {"s2"} and editor.document.spec.elicited
+    editor.document.cancel()
+    assert editor.document.spec == before and guide.way == "Keep the prior that it has"

@@ -68,7 +68,10 @@ def with_answer(joint: JointPrior, step: Step, answer: Answer | None) -> Spec:
     found = elicit(subject(joint, *target(step)), answer)
     # Several families meet such an answer exactly, and these are the ones that the defaults use.
     usual = (fit for fit in found.fits if isinstance(fit.prior, PC | PCShare | Normal) and fit.verdict == "good")
-    return applied(joint, found, next(usual, found.fits[0]))
+    fit = next(usual, found.fits[0])
+    if fit.verdict == "poor":
+        raise VarpriorError(answer.title, f"No prior meets it. The nearest is {fit.prior}.", fit.feedback)
+    return applied(joint, found, fit)
 
 
 def grouped(spec: Spec, parts: list[str], name: str) -> Edit:
@@ -109,7 +112,8 @@ def answer_to(joint: JointPrior, step: Step) -> Answer | None:
     said = found.statement
     if isinstance(said, Percentages):
         order = map(found.subject.parts.index, step.parts)
-        return Percentages(tuple(said.percentages[i] for i in order), said.certainty)
+        unit = 100 if sum(said.percentages) < 2 else 1  # they may have been given as fractions
+        return Percentages(tuple(float(f"{unit * said.percentages[i]:.12g}") for i in order), said.certainty)
     if isinstance(said, Expected) and len(step.parts) == 2 and found.subject.name != step.parts[0]:
         opposite = said.towards and ("all" if said.towards == "none" else "none")
         return Expected(complement(said.share), said.certainty, opposite)
@@ -147,6 +151,16 @@ def consequence(joint: JointPrior, step: Step) -> str:
     others = [each.column.name for each in members if each.prior != example.prior]
     sentence += f" The same goes for {listing(alike, most=3)}." * bool(alike)
     return sentence + f" The prior differs for {listing(others, most=3)}." * bool(others)
+
+
+def beside_the_tree(joint: JointPrior, step: Step) -> Marginal | None:
+    """The distribution of a step's coefficient, correlation or overdispersion, if it has one."""
+    if step.kind == "coefficient":
+        example = example_of(joint, step)
+        return joint.coefficient(example.column.name) if example.prior.law() else None
+    if step.kind == "correlation":
+        return joint.correlation(step.name)
+    return asked(joint, step).current if step.kind == "dispersion" else None
 
 
 def _shares(joint: JointPrior, step: Step) -> str:

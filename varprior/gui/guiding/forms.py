@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 from varprior.elicit.answers import Answer
 from varprior.errors import VarpriorError
 from varprior.families import Parameter
+from varprior.gui.guiding.names import LONGEST_NAME
 from varprior.gui.guiding.options import Options, captioned
 from varprior.gui.parameter_slider import ParameterSlider, typed_percent
 from varprior.gui.widgets import ElidedLabel, NumberBox, button, column, label, row, typed_number
@@ -44,11 +45,11 @@ class ExpectedForm(AnswerForm):
 
     def __init__(self, parts: Sequence[str]) -> None:
         super().__init__()
-        first, second = (shorten(part, 36) for part in parts)
+        first, second = (shorten(part, LONGEST_NAME) for part in parts)
         self.winner = Options(
             "Which part should win if the data are silent?", [first, second, "Neither: stay near the share I expect"]
         )
-        self.share = ParameterSlider(_SHARE, f"What share do you expect for {parts[0]}?", in_percent=True)
+        self.share = ParameterSlider(_SHARE, f"What share do you expect for {shorten(parts[0], 18)}?", in_percent=True)
         self.certainty = ParameterSlider(_SHARE, "How sure are you?", in_percent=True)
         self._hint = label(role="muted", wrap=True)
         self._answer: Expected | None = None
@@ -184,7 +185,7 @@ class GroupForm(AnswerForm):
 
     def __init__(self, parts: Sequence[str]) -> None:
         super().__init__()
-        self.ticks = {part: captioned(QCheckBox(), shorten(part, 36)) for part in parts}
+        self.ticks = {part: captioned(QCheckBox(), shorten(part, LONGEST_NAME)) for part in parts}
         self.name = NumberBox(placeholderText="A name for the group, if you like")
         self.name.setAccessibleName("Name of the group")
         self.group = button("Group", self.commit)

@@ -1,51 +1,43 @@
 """The card under the question: the step's prior as it stands, and what it implies."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QFrame, QScrollArea
+from PySide6.QtWidgets import QFrame
 
 from varprior.elicit import answers, guide
 from varprior.elicit.guide import Step
-from varprior.gui.widgets import ElidedLabel, column, label, panel
+from varprior.gui.document import Document
+from varprior.gui.guiding.names import in_brief
+from varprior.gui.guiding.side_plot import SidePlot
+from varprior.gui.widgets import ElidedLabel, Scrolling, column, label
 from varprior.prior.joint import JointPrior
 
-_MOST_LINES = 14  # beyond this it scrolls, and leaves the question its room
+_MOST_LINES = 16  # beyond this it scrolls, and leaves the question its room
 
 
-class Outcome(QScrollArea):
-    def __init__(self) -> None:
-        super().__init__(widgetResizable=True)
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+class Outcome(Scrolling):
+    def __init__(self, document: Document) -> None:
+        layout = column(margins=(12, 0))
+        super().__init__(layout)
+        self.setMaximumHeight(_MOST_LINES * self.fontMetrics().lineSpacing())
         self.problem = label(role="error", wrap=True)
         self.prior = ElidedLabel(role="heading")
         self.reason = label(role="error", wrap=True)
         self.sentence = label(wrap=True)
+        self.plot = SidePlot(document)
         self._shown: object = None
         card = QFrame()
         card.setProperty("role", "card")
-        card.setLayout(column(self.prior, self.reason, self.sentence, margins=(10, 8), spacing=4))
-        self._sheet = panel(column(self.problem, card, margins=(12, 0)))
-        self.setWidget(self._sheet)
+        card.setLayout(column(self.prior, self.reason, self.sentence, self.plot, margins=(10, 8), spacing=4))
+        layout.addWidget(self.problem)
+        layout.addWidget(card)
 
     def show_step(self, joint: JointPrior, step: Step, problem: str) -> None:
         if (joint, step) != self._shown:
             self._shown = joint, step
             prior, is_chosen = guide.present(joint, step)
             self.prior.setText(f"{'Now' if is_chosen else 'Default'}: {prior}")
-            self.reason.setText(answers.why_not_pc(joint, step))
-            self.sentence.setText(answers.consequence(joint, step))
-        self.problem.setText(problem)
+            self.reason.setText(in_brief(answers.why_not_pc(joint, step), joint))
+            self.sentence.setText(in_brief(answers.consequence(joint, step), joint))
+            self.plot.show_marginal(answers.beside_the_tree(joint, step))
+        self.problem.setText(in_brief(problem, joint))
         for each in (self.problem, self.reason):
             each.setVisible(bool(each.text()))
-        self._fit()
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self._fit()
-
-    def _fit(self) -> None:
-        self.setFixedHeight(
-            min(self._sheet.heightForWidth(self.width()), _MOST_LINES * self.fontMetrics().lineSpacing())
-        )

@@ -50,7 +50,7 @@ class GuidePanel(QWidget):
             "muted",
             wrap=True,
         )
-        self.outcome = Outcome()
+        self.outcome = Outcome(document)
         self.back = button("&Back", self._back)
         self.undo = button("&Undo", document.undo)
         self.skip = button("&Skip", lambda: self._move(1))
@@ -68,6 +68,7 @@ class GuidePanel(QWidget):
             column(self._advice, row(self.back, self.undo, None, self.skip, self.next, spacing=4), margins=(12, 0)),
             margins=(0, 8),
         )
+        layout.setStretch(1, 1)
         self.setLayout(layout)
         self.terms.activated.connect(self._choose_term)
         self.summary.revisited.connect(self._go)
@@ -119,11 +120,12 @@ class GuidePanel(QWidget):
         self._go(self.steps[max(self.steps.index(self.step) + stride, 0)])
 
     def _go(self, step: Step, focus: bool = True) -> None:
+        arriving = focus or step != self.step
         self.step, self._leaving = step, None
         self._show()
         self._select_step()
         wanted = {"split": self._tabs.shares, "total": self._tabs.spreads}.get(step.kind)
-        if wanted and isinstance(self._tabs.currentWidget(), DensityGrid):
+        if arriving and wanted and isinstance(self._tabs.currentWidget(), DensityGrid):
             self._tabs.setCurrentWidget(wanted)
         if focus:
             self._focus()
@@ -188,8 +190,10 @@ class GuidePanel(QWidget):
             self._built_for = built_for
             self._replace(None if step == SUMMARY else Question(self._document, step))
         self.position.setText(f"Step {position + 1} of {len(self.steps)}")
+        self.progress.setUpdatesEnabled(False)  # or else it would repaint the window in the middle of a change
         self.progress.setRange(0, len(self.steps))
         self.progress.setValue(position + 1)
+        self.progress.setUpdatesEnabled(True)
         self.title.setText(guide.title(joint, self.step))
         self.back.setEnabled(position > 0)
         self.next.setText("&Next" if self.question else "Fi&nish")

@@ -1,7 +1,7 @@
 """One step of the guide: its question, kept in line with the document."""
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QLabel, QWidget
 
 from varprior.elicit import answers, guide
 from varprior.elicit.answers import Answer
@@ -9,6 +9,7 @@ from varprior.elicit.guide import Step
 from varprior.errors import VarpriorError
 from varprior.gui.document import Document
 from varprior.gui.guiding.forms import AnswerForm, ExpectedForm, GroupForm
+from varprior.gui.guiding.names import in_brief
 from varprior.gui.guiding.options import Options
 from varprior.gui.guiding.script import script
 from varprior.gui.widgets import button, column, row
@@ -36,6 +37,8 @@ class Question(QWidget):
         self.ways = Options(asking.question, ["No: use the default", *asking.ways, "Keep the prior that it has"])
         self.other = button("Other ways to say it…", self._open_dialog)
         self.setLayout(column(self.ways, *self.forms, row(self.other, None), None, margins=(12, 2), spacing=10))
+        for each in self.findChildren(QLabel):
+            each.setText(in_brief(each.text(), document.joint))
         self.other.setVisible(step.kind != "correlation")
         self.ways.picked.connect(self._pick)
         for form in self.forms:
@@ -68,7 +71,9 @@ class Question(QWidget):
 
     def retire(self) -> None:
         """Losing the focus now must not apply what was typed."""
-        self._live = False
+        self._live, document = False, self._document
+        if document.dragging:  # its slider will never be released
+            QTimer.singleShot(0, document, lambda: document.set_dragging(False))
 
     def refresh(self) -> None:
         document = self._document

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem
 
 from varprior.elicit import guide
 from varprior.gui.document import Document
+from varprior.gui.guiding.names import in_brief
 from varprior.wording import count
 
 
@@ -29,7 +30,11 @@ class Summary(QListWidget):
         standings = [line for step in guide.steps(joint)[:-1] for line in guide.standing(joint, step)]
         lines: list[tuple[str, guide.Step | None]] = []
         for heading, chosen in (("Chosen", True), ("Still default", False)):
-            own = [(f"{guide.title(joint, s.step)}\n{s.prior}", s.step) for s in standings if s.chosen == chosen]
+            own = [
+                (in_brief(f"{guide.title(joint, s.step)}\n{s.prior}", joint), s.step)
+                for s in standings
+                if s.chosen == chosen
+            ]
             lines += [(f"{heading}: {count(len(own), 'prior') if own else 'none'}", None), *own]
         if lines == self._lines:
             return
