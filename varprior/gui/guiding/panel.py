@@ -203,11 +203,18 @@ class GuidePanel(QWidget):
             self.summary.refresh()
             return
         self.question.refresh()
+        self._hold_scroll_bar()
         self.outcome.show_step(joint, step, self.question.problem)
         if self._leaving and not self._document.runner.busy:
             (question, reason), self._leaving = self._leaving, None
             if question is self.question and not question.problem and self.outcome.reason.text() in ("", reason):
                 self._move(1)
+
+    def _hold_scroll_bar(self) -> None:
+        """If it came or went during a drag, the slider would shift under the mouse."""
+        policy = Qt.ScrollBarPolicy
+        held = policy.ScrollBarAlwaysOn if self._scroll.verticalScrollBar().isVisible() else policy.ScrollBarAlwaysOff
+        self._scroll.setVerticalScrollBarPolicy(held if self._document.dragging else policy.ScrollBarAsNeeded)
 
     def _show_undo(self) -> None:
         history = self._document.history
