@@ -228,3 +228,8 @@ def test_a_preset_on_the_command_line_drops_no_stated_prior(tmp_path, capsys):
     assert vp.load(tmp_path / "p.json").coefficients["x"] == vp.Normal(0, 1)
     assert main([*new, "--preset", "r2d2", "--share", "total=Beta(2, 2)"]) == 1
     assert "its own tree" in capsys.readouterr().err
+
+
+def test_rows_with_no_response_keep_the_trials_of_cbind():
+    data = {"yes": [1, 2, np.nan, 0], "n": [3, 4, 5, 6], "g": [1, 1, 2, 2]}
+    assert vp.make_prior("cbind(yes, n - yes) ~ (1|g)", data, "binomial").model_data()["trials"] == [3, 4, 5, 6]

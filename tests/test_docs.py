@@ -13,17 +13,21 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", ROOT / "docs" / "command-line.md"], ids=lambda page: page.name)
+RUNNABLE = {"README.md", "command-line.md", "eliciting.md", "predictive.md"}
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if page.name in RUNNABLE], ids=lambda page: page.name)
 def test_examples_run(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "resources", tmp_path / "resources")
     monkeypatch.chdir(tmp_path)
     text = page.read_text("utf-8")
-    for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+    programs = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
+    for code in programs:
         exec(code, {})
     commands = re.findall(
         r"^varprior (.*)", "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL)).replace("\\\n", ""), re.MULTILINE
     )
-    assert commands
+    assert commands or programs
     assert [main(shlex.split(command)) for command in commands] == [0] * len(commands)
 
 

@@ -11,6 +11,7 @@ from scipy import integrate, optimize, stats
 import varprior as vp
 from tests.strategies import between, scales, totals
 from varprior import elicit
+from varprior.families.laws import LogitBeta
 
 SCIPY = {
     vp.PC: lambda p: stats.expon(scale=p.upper / -math.log(p.alpha)),
@@ -152,6 +153,13 @@ def test_maxent_gives_the_interval_its_probability(family, lower, ratio, mass):
     assert found.cdf(lower * ratio) - found.cdf(lower) == pytest.approx(mass, abs=1e-6)
 
 
+def test_even_chips_give_the_uniform_beta():
+    """The fit misses 1 by a rounding error, where SciPy's inverse of the beta function fails."""
+    assert elicit.rank(elicit.Roulette(np.linspace(0, 1, 11), [2] * 10), "share").fits[0].prior == vp.Beta(1, 1)
+    law = LogitBeta(1.0000000000000004, 1.0000000000000007)
+    assert law.quantile(np.array([0.25, 0.75])) == pytest.approx(np.log([1 / 3, 3]))
+
+
 def test_roulette_fits_the_chips_whatever_the_board():
     edges = np.arange(13.0)
     chips = np.diff(stats.gamma(6, scale=1 / 2).cdf(edges))
@@ -262,7 +270,7 @@ def test_experts_are_pooled_linearly_and_disagreement_is_a_poor_fit():
     [
         (lambda: elicit.from_quantiles(vp.Gamma, [2, 6, 3.5]), "75% point, 3.5, is not above the 50% point, 6"),
         (lambda: elicit.from_quantiles(vp.Gamma, [-1, 2, 3]), "-1 is not a possible value"),
-        (lambda: elicit.from_quantiles(vp.Beta, [10, 20, 30]), "10 is not a possible value"),
+        (lambda: elicit.from_quantiles(vp.Beta, [10, 20, 30]), "1000% is not a possible value"),
         (lambda: elicit.from_quantiles(vp.Gamma, [1, 2, 3], [25, 50, 75]), "25 is out of range"),
         (lambda: elicit.from_quantiles(vp.Gamma, [1, 2]), "are 2 and 3"),
         (lambda: elicit.from_quantiles(vp.Gamma, [1], [0.5]), "One point cannot settle"),

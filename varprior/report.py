@@ -3,9 +3,16 @@
 import base64
 import html
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from importlib import metadata
 
+from matplotlib.figure import Figure
+
+from varprior.elicit import records, words
+from varprior.elicit.judging import elicit
+from varprior.errors import VarpriorError
 from varprior.families import PCShare
+from varprior.plots.elicitation import elicitation_figure
 from varprior.plots.figures import prior_figure, rendered
 from varprior.plots.quantities import SHARES, TOTALS, quantities
 from varprior.prior import describe
@@ -48,6 +55,7 @@ def render(joint: JointPrior, notices: Sequence[str]) -> str:
         _figure(joint, "tree"),
         "<h2>Priors</h2>",
         _table(("On", "Prior", "Meaning"), _priors(joint)),
+        *_statements(joint),
         *_section("Notes", [(node.name, node.note) for node in spec.forest.walk() if node.note]),
         *_section("Components", [(n.name, " ".join(f)) for n in spec.forest.walk() if (f := describe.facts(joint, n))]),
         "<h2>What they imply: medians, with 90% intervals</h2>",
@@ -92,6 +100,11 @@ def methods(joint: JointPrior) -> str:
     if joint.evidence.summary.slope_units:
         sentences.append("The covariate of each random slope is divided by its root mean square.")
     sentences += [meaning for _, _, meaning in _other_priors(joint)]
+    if held := [each for each in records.all_recalled(joint) if each.holds]:
+        sentences.append(
+            f"The priors on {listing([each.subject.title for each in held], len(held))} were elicited, as follows."
+        )
+        sentences += [words.stated(each.subject, each.statement) for each in held]
     reads_response = spec.scale.source == "response" and not all(root.total for root in spec.forest.roots)
     if reads_response or any(
         "response's" in each.origin or (each.origin and spec.scale.source == "response") for each in joint.coefficients
@@ -139,6 +152,24 @@ def _other_priors(joint: JointPrior) -> Iterable[tuple[str, str, str]]:
         yield names, str(members[0].prior), members[0].prior.statement(f"the coefficients of {names}")
 
 
+def _statements(joint: JointPrior) -> Iterable[str]:
+    if joint.spec.elicited:
+        yield "<h2>What was stated</h2>"
+    for each in records.all_recalled(joint):
+        yield _element("h3", f"On {each.subject.title}")
+        yield _element("p", words.stated(each.subject, each.statement))
+        if not each.holds:
+            yield _element("p", f"That gave {each.prior}, which has since been replaced by the prior listed above.")
+            continue
+        try:
+            judged = elicit(replace(each.subject, current=None), each.statement, only=each.prior)
+        except VarpriorError as error:  # an expert's PC prior, say, with no data to compute it from
+            yield _element("p", f"That gave {each.prior}. Its fit cannot be checked here. {error.cause}")
+            continue
+        yield _element("p", f"That gave {each.prior}. {judged.fits[0].feedback}")
+        yield _image(elicitation_figure(judged, judged.fits[0]), f"The prior on {each.subject.title}")
+
+
 def _element(tag: str, text: str) -> str:
     return f"<{tag}>{html.escape(text)}</{tag}>"
 
@@ -156,5 +187,9 @@ def _section(title: str, rows: list[tuple[str, str]]) -> list[str]:
 
 
 def _figure(joint: JointPrior, kind: str) -> str:
-    picture = base64.b64encode(rendered(prior_figure(joint, kind), "svg", dpi=96)).decode()
-    return f'<img alt="{_PLOTS[kind]}" src="data:image/svg+xml;base64,{picture}">'
+    return _image(prior_figure(joint, kind), _PLOTS[kind])
+
+
+def _image(figure: Figure, description: str) -> str:
+    picture = base64.b64encode(rendered(figure, "svg", dpi=96)).decode()
+    return f'<img alt="{html.escape(description)}" src="data:image/svg+xml;base64,{picture}">'

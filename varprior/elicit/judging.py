@@ -16,7 +16,7 @@ from varprior.elicit.subjects import Subject
 from varprior.errors import VarpriorError
 from varprior.families import Family
 from varprior.families.laws import Law
-from varprior.model.statements import Effects, Panel, Statement
+from varprior.model.statements import Effects, Interval, Panel, Statement
 from varprior.numeric import Array
 from varprior.prior.marginal import Marginal
 from varprior.progress import checkpoint
@@ -90,7 +90,10 @@ def elicit(subject: Subject, statement: Statement, only: Family | None = None) -
         except VarpriorError as error:
             errors.append(error)
     if not priors:
-        raise VarpriorError(statement.title, f"No family can meet it. {errors[-1].cause}", errors[-1].remedy)
+        if len(errors) <= 2:
+            raise errors[-1]
+        cause = "No family can meet it within the limits of its parameters."
+        raise VarpriorError(statement.title, cause, "Make it less narrow, or less extreme.")
     # With that many degrees of freedom a t is only the normal over again.
     priors = [prior for prior in priors if getattr(prior, DEGREES, 0) < 1000] or priors
     fits = [_judged(subject, statement, reading, prior, caveat) for prior in priors]
@@ -163,6 +166,8 @@ def _judged(subject: Subject, statement: Statement, reading: Reading, prior: Fam
             low, high = subject.scale.from_line(np.array([claim.low[worst], claim.high[worst]])).tolist()
             gap = words.gap(subject, statement, claim.child, low, high, claim.probability[worst], given[worst])
     implied = words.implied(subject, prior, marginal)
+    if isinstance(statement, Interval):
+        implied += f" {words.outside(subject, statement, marginal)}"
     if isinstance(statement, Effects) and subject.kind == "sd":
         spread = EffectLaw(marginal.law)
         given_mass = spread.between(*on_the_link(statement, subject.link))

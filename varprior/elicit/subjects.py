@@ -107,7 +107,8 @@ class Subject:
         inside = (values > scale.start) & (values < scale.end) | ends_too & np.isin(values, (scale.start, scale.end))
         if not inside.all():
             remedy = "A share lies between 0 and 1, or 0% and 100%." if self.kind == "share" else "It must be above 0."
-            raise VarpriorError(place, f"{exact(values[~inside][0])} is not a possible value of {self.title}.", remedy)
+            value = self.text(values[~inside][0], stated=True)
+            raise VarpriorError(place, f"{value} is not a possible value of {self.title}.", remedy)
         return values
 
     def hung(self, prior: Family) -> Family:
@@ -152,7 +153,8 @@ def subject(joint: JointPrior, kind: Kind, name: str, quick: bool = False) -> Su
     if name not in (known := known_keys(spec, joint.evidence.summary)):
         raise VarpriorError("Coefficients", f"There is no fixed effect '{name}'.", suggest(str(name), known))
     members = covered(joint.coefficients, name)
-    law = members[0].prior.law() if members else None
+    prior = dict(spec.coefficients).get(name) or (members[0].prior if members else None)
+    law = prior.law() if prior else None
     title = "the intercept" if name == INTERCEPT else f"{'each' if len(members) > 1 else 'the'} coefficient of {name}"
     return Subject(kind, name, "each slope" if name == EVERY else title, link, Marginal(law, REAL) if law else None)
 

@@ -101,6 +101,18 @@ def implied(subject: Subject, prior: Family, marginal: Marginal) -> str:
     return sentence + (describe.far_ends(marginal, subject.name, others) if others else "")
 
 
+def outside(subject: Subject, interval: said.Interval, marginal: Marginal) -> str:
+    """The widest prior seldom has equal tails, so its central interval is not the stated one."""
+    below, up_to = marginal.cdf([interval.lower, interval.upper]).tolist()
+    tails = ((below, "below", interval.lower), (1 - up_to, "above", interval.upper))
+    inner = (
+        f"{percent(p)} {side} {subject.text(end)}"
+        for p, side, end in tails
+        if subject.scale.start < end < subject.scale.end
+    )
+    return f"Outside your interval it leaves {_all(inner)}."
+
+
 def effect_sizes(subject: Subject, half: float, nearly_all: float) -> str:
     def within(size: float) -> str:
         if subject.link == "identity":

@@ -137,9 +137,11 @@ class LogitBeta(Law):
     def quantile(self, p: Array, upper: bool = False) -> Array:
         if upper:
             return -self.mirrored().quantile(p)
+        # SciPy's inverses go badly wrong when both shapes miss 1 by a rounding error.
+        a, b = (1.0 if abs(shape - 1) < 1e-11 else shape for shape in (self.a, self.b))
         with np.errstate(divide="ignore"):
-            log_w = self._log_quantile(np.log(p), special.betaincinv(self.a, self.b, p))
-            log_rest = self.mirrored()._log_quantile(np.log1p(-p), special.betainccinv(self.b, self.a, p))
+            log_w = self._log_quantile(np.log(p), special.betaincinv(a, b, p))
+            log_rest = self.mirrored()._log_quantile(np.log1p(-p), special.betainccinv(b, a, p))
         return log_w - log_rest
 
     def draw(self, size: int, rng: np.random.Generator) -> Array:

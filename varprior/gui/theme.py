@@ -38,6 +38,10 @@ QTabBar::tab {{ padding: 6px 11px; border-bottom: 2px solid transparent; color: 
 QTabBar::tab:selected {{ border-bottom-color: {p.curve}; color: {p.text}; }}
 QTabBar::tab:hover, QTabBar::tab:focus {{ color: {p.curve}; }}
 QStatusBar::item {{ border: none; }}
+/* Fusion's own ring can hardly be seen on a dark background. */
+QRadioButton::indicator {{ width: 12px; height: 12px; border: 1px solid {p.muted}; border-radius: 7px; }}
+QRadioButton::indicator:checked {{ width: 6px; height: 6px; border: 4px solid {p.curve}; }}
+QRadioButton:focus {{ color: {p.curve}; }}
 """
 
 

@@ -79,7 +79,7 @@ def read_observations(model: Model, columns: Columns, keep: Mask) -> Observation
     outcome = model.formula.outcome
     y, observed = _read(outcome.response, 0.0, model, columns, keep)
     sizes, stated = [], keep
-    for expr in (outcome.trials, outcome.se):
+    for expr in (_trials_alone(outcome), outcome.se):
         values, known = _read(expr, 1.0, model, columns, keep)
         sizes.append(values)
         if expr is not None:

@@ -80,8 +80,8 @@ class DensityPlot:
             self._ghost.set_data(other.x, _open_topped(np.minimum(other.density * scale, _CEILING)))
         low, median, high = key_positions(marginal, self._axis).clip(x[0], x[-1])
         inner = np.concatenate([[low], x[(x > low) & (x < high)], [high]])
-        self._area.set_xy(_under(x, y))
-        self._band.set_xy(_under(inner, np.interp(inner, x, y)))
+        self._area.set_xy(under(x, y))
+        self._band.set_xy(under(inner, np.interp(inner, x, y)))
         self._median.set_data([median, median], [0, np.interp(median, x, y)])
         self._median.set_visible(x[0] < median < x[-1])
         self._caption.set_text("median {1} ({0} to {2})".format(*map(quantity.format, key_quantiles(marginal))))
@@ -100,13 +100,13 @@ class DensityPlot:
             (shape.above, 1.0, f"above {spell(self._axis.high)}"),
         )
         for bar, label, (mass, start, words) in zip(self._bars, self._bar_labels, ends, strict=True):
-            bar.set_xy(_under(np.array([start, start + _BAR_WIDTH]), np.full(2, _CEILING * mass)))
+            bar.set_xy(under(np.array([start, start + _BAR_WIDTH]), np.full(2, _CEILING * mass)))
             label.set_text(f"{percent(mass)} {words}")
             for artist in (bar, label):
                 artist.set_visible(mass >= _SMALLEST_BAR)
 
 
-def _under(x: Array, y: Array) -> Array:
+def under(x: Array, y: Array) -> Array:
     return np.column_stack([np.concatenate([x[:1], x, x[-1:]]), np.concatenate([[0], y, [0]])])
 
 

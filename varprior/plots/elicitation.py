@@ -13,9 +13,9 @@ from matplotlib.transforms import ScaledTranslation, blended_transform_factory, 
 
 from varprior.elicit.judging import Elicitation, Fit
 from varprior.plots.axes import FONT_SIZE, style
-from varprior.plots.density import _under
+from varprior.plots.density import under
 from varprior.plots.elicitation_sketch import Sketch, Trace, sketch
-from varprior.plots.figures import _Figure
+from varprior.plots.figures import PlainFigure
 from varprior.plots.palette import LIGHT, Palette
 
 # The rest of Okabe and Ito's hues that show on both backgrounds. Dashes show curves that coincide.
@@ -37,7 +37,7 @@ class _Layer:
         self.shapes = [axes.add_artist(artist) for artist in (self._areas, self._lines, self._dots)]
 
     def show(self, traces: list[Trace], palette: Palette) -> None:
-        areas = [_under(t.x, t.y) for t in traces if t.role == "area"]
+        areas = [under(t.x, t.y) for t in traces if t.role == "area"]
         self._areas.set_verts(areas + [np.column_stack([t.x, t.y]) for t in traces if t.role == "gap"])
         self._areas.set_facecolor(palette.highlight)
         lines = [trace for role in ("present", "other", "fit", "stated") for trace in traces if trace.role == role]
@@ -114,7 +114,7 @@ class ElicitationPlot:
 
 
 def elicitation_figure(elicitation: Elicitation, fit: Fit) -> Figure:
-    figure, drawing = _Figure(7, 3.3), sketch(elicitation, fit)
+    figure, drawing = PlainFigure(7, 3.3), sketch(elicitation, fit)
     plot = ElicitationPlot(figure.add_axes((0.04, 0.25, 0.92, 0.65)))
     plot.frame(drawing, LIGHT)
     plot.show(drawing, LIGHT)

@@ -22,7 +22,7 @@ _PANEL_INCHES = 3.0, 1.9
 _LEGEND_ROWS = 0.1
 
 
-class _Figure(Figure):
+class PlainFigure(Figure):
     """Shows itself in a notebook without pyplot, which would pick a window system."""
 
     def __init__(self, width: float, height: float) -> None:
@@ -48,7 +48,7 @@ def prior_figure(joint: JointPrior, kind: str, pinned: JointPrior | None = None,
     columns = min(len(panels), 4 if len(panels) <= 24 else 6)
     rows = math.ceil(len(panels) / columns)
     height = rows + _LEGEND_ROWS * (1 if columns > 1 else 2)
-    figure = _Figure(columns * _PANEL_INCHES[0], height * _PANEL_INCHES[1])
+    figure = PlainFigure(columns * _PANEL_INCHES[0], height * _PANEL_INCHES[1])
     legend = LEGEND + (" Dashed: for comparison." if pinned else "")
     figure.text(0.06 / columns, 0.04 / height, legend, fontsize=7, color=LIGHT.muted, wrap=True)
     for i, quantity in enumerate(panels):
@@ -70,7 +70,7 @@ def pair_figure(joint: JointPrior, x: str, y: str, scale: str) -> Figure:
 
 
 def quantity_pair_figure(joint: JointPrior, pair: tuple[Quantity, Quantity], log: bool = False) -> Figure:
-    figure = _Figure(5, 4.6)
+    figure = PlainFigure(5, 4.6)
     plot = PairPlot(figure.add_axes((0.15, 0.12, 0.8, 0.8)))
     plot.frame(joint, pair, (axis_for(pair[0], joint, None, log), axis_for(pair[1], joint, None, log)), LIGHT)
     plot.show(joint, pair)
@@ -82,7 +82,7 @@ def tree_figure(joint: JointPrior) -> Figure:
 
     layout = tree_layout.lay_out(joint.spec.forest.graph())
     left, right, top, bottom = tree.extent(layout)
-    figure = _Figure((right - left) / tree.UNITS_PER_INCH, (bottom - top) / tree.UNITS_PER_INCH)
+    figure = PlainFigure((right - left) / tree.UNITS_PER_INCH, (bottom - top) / tree.UNITS_PER_INCH)
     tree.draw_tree(figure.add_axes((0, 0, 1, 1)), joint, layout, LIGHT)
     return figure
 

@@ -4,7 +4,7 @@ import textwrap
 
 from matplotlib.figure import Figure
 
-from varprior.plots.figures import _Figure
+from varprior.plots.figures import PlainFigure
 from varprior.plots.palette import LIGHT
 from varprior.plots.predictive import PredictivePlot, legend
 from varprior.plots.predictive_axis import axis_of
@@ -24,7 +24,7 @@ def predictive_figure(prediction: Prediction, name: str) -> Figure:
     panel = _ABOVE + _PLOT + _BELOW + _LINE * max(map(len, captions))
     panels = panel * -(-len(views) // columns)
     height = panels + _LINE * (len(flags) + len(footer) + 2)
-    figure = _Figure(_WIDTH * columns, height)
+    figure = PlainFigure(_WIDTH * columns, height)
 
     def write(lines: list[str], left: float, down: float, colour: str) -> None:
         position = (left + 0.2) / (_WIDTH * columns), 1 - down / height

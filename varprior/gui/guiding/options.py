@@ -7,13 +7,6 @@ from PySide6.QtWidgets import QAbstractButton, QButtonGroup, QRadioButton, QSize
 
 from varprior.gui.widgets import column, label, menu_text, tooltip
 
-# Fusion's own ring can hardly be seen on a dark background.
-_RING = """
-QRadioButton::indicator { width: 12px; height: 12px; border: 1px solid palette(placeholder-text); border-radius: 7px; }
-QRadioButton::indicator:checked { width: 6px; height: 6px; border: 4px solid palette(highlight); }
-QRadioButton:focus { color: palette(highlight); }
-"""
-
 
 def captioned(widget: QAbstractButton, text: str) -> QAbstractButton:
     """A long name is cut short by the panel's edge, and does not widen it."""
@@ -29,7 +22,6 @@ class Options(QWidget):
     def __init__(self, question: str, texts: Sequence[str]) -> None:
         super().__init__()
         self.setAccessibleName(question)
-        self.setStyleSheet(_RING)
         self.question = label(question, "heading", wrap=True)
         self.buttons = [captioned(QRadioButton(), text) for text in texts]
         self._group = QButtonGroup(self)
