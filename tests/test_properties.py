@@ -62,7 +62,8 @@ def test_every_density_integrates_to_one(case):
         assert integral(law.log_density, law.quantile(np.array([0.5]))[0]) == pytest.approx(1, abs=1e-7)
     for name in prior.components:
         law = prior.sd(name).law
-        assert integral(law.log_density, law.quantile(np.array([0.5]))[0]) == pytest.approx(1, abs=1e-4)
+        # The median can lie hundreds below the upper end, where the density changes and the panels must be narrow.
+        assert integral(law.log_density, law.quantile(np.array([0.95]))[0]) == pytest.approx(1, abs=1e-4)
 
 
 @given(cases())
