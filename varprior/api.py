@@ -133,13 +133,7 @@ class Prior:
 
     def share(self, split: str, child: str | None = None) -> Marginal:
         """The share of a split that goes to its first child, or to `child`."""
-        children = self.joint.spec.forest[split].child_names
-        if not children:
-            remedy = f"Use share(split, '{split}') for its share of a split, or share_of_total('{split}')."
-            raise VarpriorError(f"Node {split}", "It is a component, not a split.", remedy)
-        if child is not None and child not in children:
-            raise VarpriorError(f"Node {split}", f"It has no child '{child}'.", suggest(str(child), children))
-        return self.joint.share(child or children[0])
+        return self.joint.share(self.joint.spec.forest.child(split, child))
 
     def share_of_total(self, node: str) -> Marginal:
         """The node's share of the total variance of its own tree."""

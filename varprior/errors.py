@@ -62,6 +62,14 @@ class DataChangedError(VarpriorError):
     """The data under a saved prior have changed so that the prior cannot be recomputed."""
 
 
+class FitError(VarpriorError):
+    """The built-in fit declines a model, or withholds a result that it cannot vouch for."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__("Built-in fit", cause, 'Fit it with Stan instead: engine="stan".')
+        self.args = (cause,)
+
+
 class VarpriorWarning(UserWarning):
     """Something that the user should know about a result, such as rows that were left out."""
 

@@ -43,6 +43,18 @@ class SparseLDL:
             solved[:, i] = self._solver.solve(np.ascontiguousarray(columns[:, i]))
         return solved
 
+    @property
+    def pivots_by_row(self) -> Array:
+        pivots = np.empty_like(self.pivots)
+        pivots[self._order] = self.pivots
+        return pivots
+
+    def root_times(self, columns: Array) -> Array:
+        """R @ columns, where R R′ is the matrix."""
+        scaled, product = columns * np.sqrt(self.pivots)[:, None], np.empty_like(columns)
+        product[self._order] = scaled + self._lower @ scaled
+        return product
+
     def correlated(self, normals: Array) -> Array:
         """Turns columns of standard normals into draws whose precision is the matrix."""
         from scipy.sparse.linalg import spsolve_triangular  # slow to import

@@ -90,6 +90,21 @@ class Forest:
         parent = self.parent(self[name].name)
         return [self[name]] if parent is None else [*self.path(parent.name), self[name]]
 
+    def ancestors(self, name: str) -> list[Node]:
+        """What the node is a share of, from the root down."""
+        if not (above := self.path(name)[:-1]):
+            raise VarpriorError(f"Node {name}", "It is a root, so it is no share of anything.", "Ask for its sd.")
+        return above
+
+    def child(self, split: str, child: str | None) -> str:
+        """That child of the split, or else its first."""
+        if not (children := self[split].child_names):
+            remedy = f"Use share(split, '{split}') for its share of a split, or share_of_total('{split}')."
+            raise VarpriorError(f"Node {split}", "It is a component, not a split.", remedy)
+        if child is not None and child not in children:
+            raise VarpriorError(f"Node {split}", f"It has no child '{child}'.", suggest(str(child), children))
+        return child or children[0]
+
     def rewritten(self, rewrite: Callable[[Node], tuple[Node, ...]]) -> "Forest":
         """Replaces each node, children first, by those that `rewrite` returns for it."""
 

@@ -101,11 +101,13 @@ class JointPrior:
         return Marginal(variance_product(self._total(root), shares), VARIANCE_SCALES[scale])
 
     def sd_per_unit(self, name: str) -> Marginal:
-        """Of a slope, for one unit of its covariate."""
+        return self.per_unit(name, self.variance(name, "sd"))
+
+    def per_unit(self, name: str, sd: Marginal) -> Marginal:
+        """The sd of a slope, for one unit of its covariate."""
         unit = self.evidence.summary.slope_units.get(self.spec.forest[name].component or "")
         if unit is None:
             raise VarpriorError(f"Node {name}", "It is not a random slope.", "Ask for its sd.")
-        sd = self.variance(name, "sd")
         return Marginal(Affine(sd.law, -2 * math.log(unit), 1.0), sd.scale)
 
     def coefficient(self, name: str) -> Marginal:
@@ -122,10 +124,7 @@ class JointPrior:
         return Marginal(self.spec.correlation_prior(block).law(len(self.spec.block(block))), CORRELATION)
 
     def _shares_to(self, name: str) -> tuple[Law, ...]:
-        path = self.spec.forest.path(name)
-        if len(path) == 1:
-            raise VarpriorError(f"Node {name}", "It is a root, so it is no share of anything.", "Ask for its sd.")
-        steps = itertools.pairwise(path)
+        steps = itertools.pairwise([*self.spec.forest.ancestors(name), self.spec.forest[name]])
         return tuple(self.splits[parent.name].child(parent.child_names.index(c.name)) for parent, c in steps)
 
     def _total(self, root: Node) -> Law:

@@ -1,0 +1,1 @@
+"""Posteriors, from the built-in fit or from Stan."""

@@ -1,0 +1,34 @@
+"""The rows of a model that have a response."""
+
+import numpy as np
+from scipy import sparse
+
+from varprior.errors import VarpriorError
+from varprior.prior.complete import CompleteModel, Part
+from varprior.prior.fixed_priors import INTERCEPT
+from varprior.prior.joint import JointPrior
+
+
+class Observed:
+    """The columns of `fixed` are centred, with the intercept first. `designs` map each component's levels to rows."""
+
+    def __init__(self, joint: JointPrior) -> None:
+        model = self.model = CompleteModel(joint)
+        seen, self.likelihood = model.observations, model.model.likelihood
+        rows = self.rows = np.flatnonzero(seen.observed)
+        if not len(rows):
+            cause = f"No row has a value of {model.model.formula.outcome.response or 'a response'}."
+            raise VarpriorError("Fit", cause, "Use data that hold the response.")
+        self.y, self.trials, self.se, self.offset = (v[rows] for v in (seen.y, seen.trials, seen.se, seen.offset))
+        self.has_errors = model.model.formula.outcome.se is not None
+        columns = [values[rows] - centre for values, centre in zip(model.column_values(), model.centres, strict=True)]
+        self.names = [INTERCEPT] * bool(model.intercept) + [column.name for column in model.columns]
+        self.fixed = np.column_stack([np.ones((len(rows), int(bool(model.intercept)))), *columns])
+        self.designs = {part.component.name: self._design(part) for part in model.parts}
+
+    def _design(self, part: Part) -> sparse.csr_array:
+        effect, count = part.effect, len(self.rows)
+        loading = np.ones(count) if effect.loading is None else effect.loading[self.rows]
+        return sparse.csr_array(
+            (loading, effect.level[self.rows], np.arange(count + 1)), (count, effect.structure.size)
+        )

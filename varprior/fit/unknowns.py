@@ -1,0 +1,112 @@
+"""The quantities that have a posterior, and how each is found among the draws and in the prior."""
+
+import itertools
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from varprior.errors import VarpriorError, suggest
+from varprior.fit.draws import Draws
+from varprior.model.tree import Forest, Node
+from varprior.numeric import Array
+from varprior.prior import describe
+from varprior.prior.joint import JointPrior
+from varprior.prior.marginal import CORRELATION, REAL, SHARE, VARIANCE_SCALES, Marginal, Scale
+from varprior.wording import number, percent
+
+Kind = Literal["sd", "share", "share of total", "coefficient", "correlation", "overdispersion"]
+_SCALES = {"share": SHARE, "share of total": SHARE, "coefficient": REAL, "correlation": CORRELATION}
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """`name` is a node's or a coefficient's. A correlation is between the effects of `name` and `other`."""
+
+    kind: Kind
+    name: str = ""
+    other: str = ""
+
+    @property
+    def scale(self) -> Scale:
+        return _SCALES.get(self.kind, VARIANCE_SCALES["sd"])
+
+    def title(self, forest: Forest) -> str:
+        if self.scale is SHARE:
+            return f"share of {self.name} in {self._whole(forest).name}"
+        if self.kind == "correlation":
+            return f"correlation of {self.name} and {self.other}"
+        return {"sd": f"sd of {self.name}", "coefficient": self.name}.get(self.kind, "overdispersion")
+
+    def text(self, value: float) -> str:
+        return percent(value) if self.scale is SHARE else number(value)
+
+    def identity(self, forest: Forest) -> tuple[object, ...]:
+        """The same for the same quantity in another tree, or under another name."""
+        if self.kind in ("coefficient", "overdispersion"):
+            return self.kind, self.name
+        if self.scale is SHARE:
+            return "share", forest[self.name].components, self._whole(forest).components
+        return self.kind, *(forest[name].components for name in (self.name, self.other) if name)
+
+    def prior(self, joint: JointPrior) -> Marginal | None:
+        """None where the prior is improper, or is the horseshoe, or is that of a coefficient in the tree."""
+        spec = joint.spec
+        if self.scale is SHARE:
+            return joint.share(self.name) if self.kind == "share" else joint.share_of_total(self.name)
+        if self.kind == "sd":
+            return joint.variance(self.name, "sd") if joint.proper else None
+        if self.kind == "correlation":
+            return joint.correlation(self._block(joint)[0])
+        priors = {each.column.name: each.prior for each in joint.coefficients}
+        prior = priors.get(self.name) if self.kind == "coefficient" else spec.dispersion_prior
+        law = prior.law() if prior else None
+        return Marginal(law, self.scale) if law else None
+
+    def line(self, joint: JointPrior, draws: Draws) -> Array:
+        """Its draws on the line: as log variances, logits, or as they are. `scale.from_line` undoes that."""
+        values, forest = draws.values, joint.spec.forest
+        if self.kind == "coefficient":
+            if self.name not in (known := draws.observed.names):
+                raise VarpriorError(
+                    "Coefficients", f"There is none called '{self.name}'.", suggest(str(self.name), known)
+                )
+            return draws.coefficient(self.name)
+        if self.kind == "overdispersion":
+            if values.dispersion is None:
+                raise VarpriorError("Overdispersion", "Only a negative binomial model has one.", "Ask for an sd.")
+            return values.dispersion
+        if self.kind == "correlation":
+            block, first, second = self._block(joint)
+            root = values.roots[block]
+            return 2 * np.arctanh((root[:, first] * root[:, second]).sum(axis=1).clip(-1 + 1e-16, 1 - 1e-16))
+        own = np.logaddexp.reduce([values.log_variances[name] for name in sorted(forest[self.name].components)])
+        if self.kind == "sd":
+            return own
+        rest = self._whole(forest).components - forest[self.name].components
+        return own - np.logaddexp.reduce([values.log_variances[name] for name in sorted(rest)])
+
+    def _whole(self, forest: Forest) -> Node:
+        return forest.ancestors(self.name)[-1 if self.kind == "share" else 0]
+
+    def _block(self, joint: JointPrior) -> tuple[str, int, int]:
+        for block in joint.spec.model.formula.blocks:
+            names = describe.block_names(joint.spec, block)
+            if self.name != self.other and {self.name, self.other} <= set(names):
+                return block, names.index(self.name), names.index(self.other)
+        cause = f"{self.name} and {self.other} are not correlated."
+        raise VarpriorError("Correlations", cause, "Name two effects of one term such as (1 + x|g).")
+
+
+def unknowns(joint: JointPrior, draws: Draws) -> list[Unknown]:
+    """What a summary lists. The second child of a two-way split is left out, since it has the rest."""
+    spec, forest = joint.spec, joint.spec.forest
+    found = [Unknown("sd", name) for name in (*spec.components, *(split.name for split in forest.splits))]
+    for split in forest.splits:
+        found += [Unknown("share", child) for child in split.child_names[: 1 if len(split.children) == 2 else None]]
+    for block in spec.model.formula.blocks:
+        found += [
+            Unknown("correlation", *pair) for pair in itertools.combinations(describe.block_names(spec, block), 2)
+        ]
+    found += [Unknown("overdispersion")] * (spec.dispersion_prior is not None)
+    return found + [Unknown("coefficient", name) for name in draws.observed.names]

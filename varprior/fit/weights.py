@@ -1,0 +1,33 @@
+"""Importance weights, smoothed and judged by arviz-stats."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from varprior.numeric import Array
+
+LARGEST_K = 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """`values` add up to 1."""
+
+    values: Array
+    pareto_k: float
+
+    @property
+    def ess(self) -> float:
+        return float(1 / (self.values @ self.values))
+
+
+def smoothed(log_weights: Array) -> Weights:
+    from arviz_stats.base import array_stats  # slow to import
+
+    log_weights = np.maximum(log_weights - log_weights.max(), -700)
+    if np.ptp(np.sort(log_weights)[-max(len(log_weights) // 100, 6) :]) < 1e-9:
+        return Weights(special.softmax(log_weights), -np.inf)
+    with np.errstate(all="ignore"):
+        result, k = array_stats.psislw(-log_weights)  # it takes log likelihoods, and so negates them
+    return Weights(special.softmax(result), float(k) if np.isfinite(k) else np.inf)

@@ -1,0 +1,1 @@
+"""How far a posterior depends on its prior."""
