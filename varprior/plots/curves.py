@@ -10,23 +10,24 @@ from varprior.numeric import Array
 from varprior.prior.marginal import SHARE, Marginal, key_quantiles
 
 _BINS = 140
-_END = 0.01
+END = 0.01
 _MOST_DECADES = 8
 _REPRESENTABLE = (1e-280, 1e280)
 
 
 @dataclass(frozen=True)
 class Axis:
-    """A curve is drawn from `low` to `high`. Positions along the axis run from 0 to 1."""
+    """A curve is drawn from `low` to `high`. Positions along the axis run from 0 at `start` to 1 at `end`."""
 
     low: float
     high: float
     log: bool = False
     end: float = 1.0
+    start: float = 0.0
 
     def position(self, values: Array) -> Array:
         if not self.log:
-            return values / self.end
+            return (values - self.start) / (self.end - self.start)
         with np.errstate(divide="ignore"):
             return (np.log(values) - math.log(self.low)) / (math.log(self.high) - math.log(self.low))
 
@@ -37,28 +38,27 @@ class Axis:
         if self.log:
             first, last = round(math.log10(self.low)), round(math.log10(self.high))
             return 10.0 ** np.arange(first, last + 1, math.ceil((last - first + 1) / most))
-        step = _round_up(self.end / (most - 1), (1, 2, 2.5, 5, 10))
-        return np.arange(0, self.end * 1.001, step)
+        step = round_up((self.end - self.start) / (most - 1), (1, 2, 2.5, 5, 10))
+        return step * np.arange(math.ceil(self.start / step - 1e-3), math.floor(self.end / step + 1e-3) + 1)
 
 
-SHARE_AXIS = Axis(_END, 1 - _END)
+SHARE_AXIS = Axis(END, 1 - END)
 
 
-def _round_up(value: float, steps: tuple[float, ...]) -> float:
+def round_up(value: float, steps: tuple[float, ...]) -> float:
     decade = 10.0 ** math.floor(math.log10(value))
     return next(step * decade for step in steps if step * decade >= value * (1 - 1e-9))
 
 
-@functools.lru_cache(maxsize=512)
-def choose_axis(marginals: tuple[Marginal, ...], log: bool = False) -> Axis:
+def axis_around(marginals: tuple[Marginal, ...], log: bool = False) -> Axis:
     """Linear unless `log`, or unless that would squeeze most of the mass against zero."""
     if marginals[0].scale == SHARE:
         return SHARE_AXIS
     points = np.array([marginal.ppf([0.02, 0.5, 0.75, 0.98]) for marginal in marginals]).clip(*_REPRESENTABLE)
     lowest, highest = points[:, 0].min(), points[:, 3].max()
     if not log and highest < 25 * points[:, 2].max():
-        end = _round_up(highest, (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10))
-        return Axis(_END * end, end, end=end)
+        end = round_up(highest, (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10))
+        return Axis(END * end, end, end=end)
     first, last = math.floor(math.log10(lowest)), math.ceil(math.log10(highest))
     if last - first > _MOST_DECADES:
         # Keep the end at which the mass is densest; a bar accounts for the rest.
@@ -70,6 +70,9 @@ def choose_axis(marginals: tuple[Marginal, ...], log: bool = False) -> Axis:
             first = max(first, middle - _MOST_DECADES // 2) if middle - first <= _MOST_DECADES else first
             last = first + _MOST_DECADES
     return Axis(10.0**first, 10.0 ** max(last, first + 1), log=True)
+
+
+choose_axis = functools.lru_cache(maxsize=512)(axis_around)
 
 
 @dataclass(frozen=True)
@@ -88,11 +91,13 @@ class Curve:
         return max(float(self.density[rim:-rim].max()), float(self.density.max()) / 3, 1e-9)
 
 
-@functools.lru_cache(maxsize=1024)
-def curve(marginal: Marginal, axis: Axis, bins: int = _BINS) -> Curve:
+def binned(marginal: Marginal, axis: Axis, bins: int = _BINS) -> Curve:
     edges = axis.edges(bins)
     cdf, x = marginal.cdf(edges), axis.position(edges)
     return Curve((x[1:] + x[:-1]) / 2, (np.diff(cdf) / np.diff(x)).clip(0), cdf[0], 1 - cdf[-1])
+
+
+curve = functools.lru_cache(maxsize=1024)(binned)
 
 
 def key_positions(marginal: Marginal, axis: Axis) -> Array:

@@ -16,8 +16,8 @@ from varprior.plots.quantities import Quantity
 from varprior.prior.marginal import Marginal, key_quantiles
 from varprior.wording import number, percent, stated_percent
 
-_BAR_WIDTH = 0.03
-_SMALLEST_BAR = 0.025
+BAR_WIDTH = 0.03
+SMALLEST_BAR = 0.025
 _PEAK, _CEILING = 0.74, 0.84  # above the ceiling is room for the bars' labels
 LEGEND = "Line: median. Darker area and brackets: 90% interval. Bar: mass beyond that end."
 
@@ -28,7 +28,7 @@ class DensityPlot:
     def __init__(self, axes: Axes) -> None:
         self._axes = axes
         self._axis = SHARE_AXIS
-        axes.set(xlim=(-_BAR_WIDTH - 0.005, 1.005 + _BAR_WIDTH), ylim=(0, 1), yticks=[])
+        axes.set(xlim=(-BAR_WIDTH - 0.005, 1.005 + BAR_WIDTH), ylim=(0, 1), yticks=[])
         self._area, self._band, *self._bars = (
             Polygon(np.zeros((1, 2)), alpha=alpha, linewidth=0) for alpha in (0.12, 0.2, 0.9, 0.9)
         )
@@ -38,8 +38,8 @@ class DensityPlot:
         self._title = Text(0, 1.0, fontsize=FONT_SIZE + 1, fontweight="bold", verticalalignment="baseline")
         self._caption = Text(0, 1.0, fontsize=FONT_SIZE, verticalalignment="baseline")
         self._bar_labels = [
-            Text(-_BAR_WIDTH, 0.98, fontsize=FONT_SIZE - 1, horizontalalignment="left", verticalalignment="top"),
-            Text(1 + _BAR_WIDTH, 0.98, fontsize=FONT_SIZE - 1, horizontalalignment="right", verticalalignment="top"),
+            Text(-BAR_WIDTH, 0.98, fontsize=FONT_SIZE - 1, horizontalalignment="left", verticalalignment="top"),
+            Text(1 + BAR_WIDTH, 0.98, fontsize=FONT_SIZE - 1, horizontalalignment="right", verticalalignment="top"),
         ]
         self.shapes: list[Artist] = [
             self._area,
@@ -55,7 +55,12 @@ class DensityPlot:
         for text in self.labels:
             text.set(parse_math=False, clip_on=False)
         for text, points in ((self._title, 20), (self._caption, 6)):
-            text.set_transform(offset_copy(axes.transData, axes.get_figure(root=True), y=points, units="points"))
+            self._raise(text, points)
+
+    def _raise(self, text: Text, points: float) -> None:
+        text.set_transform(
+            offset_copy(self._axes.transData, self._axes.get_figure(root=True), y=points, units="points")
+        )
 
     def frame(self, title: str, axis: Axis, is_share: bool, palette: Palette, highlighted: bool) -> None:
         """Sets what stays still while a slider moves."""
@@ -71,39 +76,46 @@ class DensityPlot:
 
     def show(self, quantity: Quantity, marginal: Marginal, ghost: Marginal | None) -> None:
         shape = curve(marginal, self._axis)
-        other = curve(ghost, self._axis) if ghost else None
+        self._show_curves(shape, curve(ghost, self._axis) if ghost else None, key_positions(marginal, self._axis))
+        self._caption.set_text("median {1} ({0} to {2})".format(*map(quantity.format, key_quantiles(marginal))))
+        self._show_bars(self._piles(shape, quantity.is_share), self._ends(quantity.is_share))
+
+    def _show_curves(self, shape: Curve, other: Curve | None, keys: Array) -> None:
         scale = _PEAK / max(shape.peak, min(other.peak, 3 * shape.peak) if other else 0)
         x, y = shape.x, np.minimum(shape.density * scale, _CEILING)
         self._line.set_data(x, _open_topped(y))
         self._ghost.set_visible(other is not None)
         if other is not None:
             self._ghost.set_data(other.x, _open_topped(np.minimum(other.density * scale, _CEILING)))
-        low, median, high = key_positions(marginal, self._axis).clip(x[0], x[-1])
+        low, median, high = keys.clip(x[0], x[-1])
         inner = np.concatenate([[low], x[(x > low) & (x < high)], [high]])
         self._area.set_xy(under(x, y))
         self._band.set_xy(under(inner, np.interp(inner, x, y)))
         self._median.set_data([median, median], [0, np.interp(median, x, y)])
         self._median.set_visible(x[0] < median < x[-1])
-        self._caption.set_text("median {1} ({0} to {2})".format(*map(quantity.format, key_quantiles(marginal))))
-        self._show_bars(shape, quantity.is_share)
 
-    def _show_bars(self, shape: Curve, is_share: bool) -> None:
+    def _piles(self, shape: Curve, is_share: bool) -> tuple[float, float]:
+        """Next to zero, a density that is merely high is no pile of mass."""
+        axis = self._axis
+        ordinary = 0.0 if axis.log else min(0.1, 1.5 * shape.density[0] * axis.position(np.array(axis.low)))
+        return shape.below * (is_share or shape.below > ordinary), shape.above
+
+    def _ends(self, is_share: bool) -> tuple[str, str]:
         spell = stated_percent if is_share else number
-        # Next to zero, a density that is merely high is no pile of mass.
-        ordinary = 0.0 if self._axis.log else min(0.1, 1.5 * shape.density[0] * self._axis.low / self._axis.end)
-        ends = (
-            (
-                shape.below * (is_share or shape.below > ordinary),
-                -_BAR_WIDTH,
-                f"below {spell(self._axis.low)}",
-            ),
-            (shape.above, 1.0, f"above {spell(self._axis.high)}"),
-        )
-        for bar, label, (mass, start, words) in zip(self._bars, self._bar_labels, ends, strict=True):
-            bar.set_xy(under(np.array([start, start + _BAR_WIDTH]), np.full(2, _CEILING * mass)))
-            label.set_text(f"{percent(mass)} {words}")
-            for artist in (bar, label):
-                artist.set_visible(mass >= _SMALLEST_BAR)
+        return f"below {spell(self._axis.low)}", f"above {spell(self._axis.high)}"
+
+    def _show_bars(self, masses: tuple[float, float], ends: tuple[str, str]) -> None:
+        for bar, label, mass, start, words in zip(
+            self._bars, self._bar_labels, masses, (-BAR_WIDTH, 1.0), ends, strict=True
+        ):
+            show_bar(bar, label, start, mass, f"{percent(mass)} {words}")
+
+
+def show_bar(bar: Polygon, label: Text, start: float, mass: float, words: str) -> None:
+    bar.set_xy(under(np.array([start, start + BAR_WIDTH]), np.full(2, _CEILING * mass)))
+    label.set_text(words)
+    for artist in (bar, label):
+        artist.set_visible(mass >= SMALLEST_BAR)
 
 
 def under(x: Array, y: Array) -> Array:

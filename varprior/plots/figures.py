@@ -4,6 +4,7 @@ import io
 import math
 from pathlib import Path
 
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
@@ -19,7 +20,7 @@ from varprior.prior.marginal import VARIANCE_SCALES
 
 FORMATS = ("png", "svg", "pdf")
 _PANEL_INCHES = 3.0, 1.9
-_LEGEND_ROWS = 0.1
+_LEGEND_ROWS, _LEGEND_CHARACTERS = 0.1, 60
 
 
 class PlainFigure(Figure):
@@ -38,6 +39,18 @@ def axis_for(quantity: Quantity, joint: JointPrior, pinned: JointPrior | None, l
     return choose_axis((quantity.marginal(joint), *([ghost] if ghost else [])), log)
 
 
+def panel_grid(count: int, legend: str, tall: float = 0.56) -> tuple[Figure, list[Axes]]:
+    """Each Axes takes the part `tall` of its panel's height, with room above it for captions."""
+    columns = min(count, 4 if count <= 24 else 6)
+    height = math.ceil(count / columns) + _LEGEND_ROWS * math.ceil(len(legend) / (_LEGEND_CHARACTERS * columns))
+    figure = PlainFigure(columns * _PANEL_INCHES[0], height * _PANEL_INCHES[1])
+    figure.text(0.06 / columns, 0.04 / height, legend, fontsize=7, color=LIGHT.muted, wrap=True)
+    return figure, [
+        figure.add_axes(((column + 0.06) / columns, (height - row - 0.84) / height, 0.88 / columns, tall / height))
+        for row, column in (divmod(i, columns) for i in range(count))
+    ]
+
+
 def prior_figure(joint: JointPrior, kind: str, pinned: JointPrior | None = None, log: bool = False) -> Figure:
     if kind == "tree":
         return tree_figure(joint)
@@ -45,16 +58,9 @@ def prior_figure(joint: JointPrior, kind: str, pinned: JointPrior | None = None,
     panels = [quantity for each in kinds for quantity in quantities(joint, each)]
     if not panels:
         raise VarpriorError("Plot", why_empty(kinds[-1]), "Choose another kind of plot.")
-    columns = min(len(panels), 4 if len(panels) <= 24 else 6)
-    rows = math.ceil(len(panels) / columns)
-    height = rows + _LEGEND_ROWS * (1 if columns > 1 else 2)
-    figure = PlainFigure(columns * _PANEL_INCHES[0], height * _PANEL_INCHES[1])
-    legend = LEGEND + (" Dashed: for comparison." if pinned else "")
-    figure.text(0.06 / columns, 0.04 / height, legend, fontsize=7, color=LIGHT.muted, wrap=True)
-    for i, quantity in enumerate(panels):
-        row, column = divmod(i, columns)
-        box = (column + 0.06) / columns, (height - row - 0.84) / height, 0.88 / columns, 0.56 / height
-        plot = DensityPlot(figure.add_axes(box))
+    figure, grid = panel_grid(len(panels), LEGEND + (" Dashed: for comparison." if pinned else ""))
+    for axes, quantity in zip(grid, panels, strict=True):
+        plot = DensityPlot(axes)
         axis = axis_for(quantity, joint, pinned, log)
         plot.frame(quantity.title(joint.spec.forest, 30), axis, quantity.is_share, LIGHT, False)
         plot.show(quantity, quantity.marginal(joint), quantity.counterpart(joint, pinned))
