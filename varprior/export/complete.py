@@ -95,7 +95,7 @@ class CodedModel(CompleteModel):
     parts: list[CodedPart]
     shrunk: list[CodedShrunk]
 
-    def __init__(self, joint: JointPrior) -> None:
+    def __init__(self, joint: JointPrior, ids: dict[str, str] | None = None) -> None:
         formula, columns = joint.spec.model.formula, joint.evidence.columns()
         try:
             super().__init__(joint)
@@ -107,7 +107,7 @@ class CodedModel(CompleteModel):
                     f"Export, term {expr}", "The design has no values for it.", "Remove it, or use data."
                 )
         self.sizes = self.observations  # the code must agree with the data that go with it
-        self.ids = identifiers(self.spec.forest.nodes)
+        self.ids = ids or identifiers(self.spec.forest.nodes)
         self.parts = [CodedPart(**vars(part), id=self.ids[part.name]) for part in self.parts]
         self.shrunk = [
             CodedShrunk(**vars(block), id=self._block_id(number, block)) for number, block in enumerate(self.shrunk, 1)

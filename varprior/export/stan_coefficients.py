@@ -2,7 +2,7 @@
 
 from varprior.export.complete import CodedModel, CodedShrunk
 from varprior.export.stan_prior import PriorWriter
-from varprior.export.stan_program import Program, comment, declare_vector, real
+from varprior.export.stan_program import Program, comment
 from varprior.families import CoefficientPrior, Normal, StudentT
 
 
@@ -16,7 +16,7 @@ def write_shrunk(model: CodedModel, block: CodedShrunk, program: Program, writer
     z, units, values, local, overall, slab = (
         f"{writer.prefix}{stem}_{block.id}" for stem in ("z", "per_unit", "beta", "local", "global", "slab")
     )
-    program.add("transformed data", *declare_vector(units, block.units))
+    program.add("transformed data", *program.declare_vector(units, block.units))
     program.add("parameters", f"vector[{size}] {z};")
     if block.prior is None:
         program.add("transformed parameters", f"vector[{size}] {values} = {writer.sd(block.node)} * {units} .* {z};")
@@ -24,8 +24,8 @@ def write_shrunk(model: CodedModel, block: CodedShrunk, program: Program, writer
         return values
     noise = f" * {writer.sd(model.residual)}" if model.residual else ""
     free, limit = (
-        f"{real(block.global_scale)}{noise} * {overall} * {local}",
-        real(block.prior.slab_scale * model.slab_unit),
+        f"{program.real(block.global_scale)}{noise} * {overall} * {local}",
+        program.real(block.prior.slab_scale * model.slab_unit),
     )
     program.add(
         "parameters", f"vector<lower=0>[{size}] {local};", f"real<lower=0> {overall};", f"real<lower=0> {slab};"

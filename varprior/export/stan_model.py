@@ -1,48 +1,83 @@
 """The complete model in Stan, non-centred throughout."""
 
+from dataclasses import dataclass
+from typing import Any
+
 from varprior.export import stan_coefficients
 from varprior.export.complete import CodedModel, CodedPart
 from varprior.export.stan import model_lines, note_lines
 from varprior.export.stan_prior import PriorWriter
-from varprior.export.stan_program import Program, comment, real
+from varprior.export.stan_program import BareProgram, Program, comment
 from varprior.model.likelihood import BINOMIAL, GAUSSIAN, POISSON
 from varprior.prior import describe
 from varprior.prior.fixed_priors import Assigned
+from varprior.prior.joint import JointPrior
 
 
 def render(model: CodedModel, data_file: str) -> str:
-    return _Writer(model).write()
+    writer = _Writer(model, Program())
+    writer.write()
+    writer.write_checks()
+    return str(writer.program)
+
+
+@dataclass(frozen=True)
+class Runnable:
+    """The model as the Stan fit runs it. The rest are its variables' names, by component or by correlated block."""
+
+    code: str
+    data: dict[str, Any]
+    log_variances: dict[str, str]
+    effects: dict[str, str]
+    roots: dict[str, str]
+
+
+def runnable(joint: JointPrior) -> Runnable:
+    """The exported model without log_lik and y_rep. Its code holds no names, notes or numbers of the user's."""
+    forest, program = joint.spec.forest, BareProgram()
+    model = CodedModel(joint, {node.name: f"node{i}" for i, node in enumerate(forest.walk(), 1)})
+    writer = _Writer(model, program)
+    writer.write()
+    variances = {component: f"log_variance_{model.ids[node.name]}" for component, node in forest.leaves.items()}
+    for component, node in forest.leaves.items():
+        program.add("generated quantities", f"real {variances[component]} = {writer.prior.log_variances[node.name]};")
+    return Runnable(
+        str(program),
+        model.data() | program.constants,
+        variances,
+        {part.component.name: f"u_{part.id}" for part in model.parts},
+        {block: writer.prior.correlation_factor(block) for block in model.model.formula.blocks},
+    )
 
 
 class _Writer:
-    def __init__(self, model: CodedModel) -> None:
+    def __init__(self, model: CodedModel, program: Program) -> None:
         self._model = model
-        self._program = Program()
-        self._prior = PriorWriter(model.joint, self._program)
+        self.program = program
+        self.prior = PriorWriter(model.joint, program, ids=model.ids)
         self._predictor: list[str] = []
 
-    def write(self) -> str:
-        model, program = self._model, self._program
+    def write(self) -> None:
+        model, program = self._model, self.program
         header = [
             "A complete model, written by varprior. It needs Stan 2.36 or newer, and the data exported with it.",
             *model_lines(model.joint),
             "Set prior_only to 1 to leave out the likelihood. Each u_ vector holds a component's effects.",
             *(f"- b[{i + 1}]: {column.name}" for i, column in enumerate(model.columns)),
-            *(f"- {self._prior.sd(name)}: {name}" for name in model.spec.components),
+            *(f"- {self.prior.sd(name)}: {name}" for name in model.spec.components),
             *note_lines(model.joint),
         ]
         program.header = [line for paragraph in header for line in comment(paragraph)]
         self._data()
-        self._prior.write()
-        self._prior.write_dispersion()
+        self.prior.write()
+        self.prior.write_dispersion()
         self._coefficients()
         for unit in model.units:
             self._correlated(unit) if len(unit) > 1 else self._effect(unit[0])
         self._likelihood()
-        return str(program)
 
     def _data(self) -> None:
-        model, add = self._model, self._program.add
+        model, add = self._model, self.program.add
         is_gaussian = model.model.likelihood is GAUSSIAN
         add(
             "data",
@@ -66,11 +101,11 @@ class _Writer:
             )
 
     def _coefficients(self) -> None:
-        model, program = self._model, self._program
+        model, program = self._model, self.program
         if (intercept := model.intercept) is not None:
             program.add(
                 "parameters",
-                f"real{_near(intercept.prior.values()[-2:])} intercept;  // with covariates at their means",
+                f"real{self._near(intercept.prior.values()[-2:])} intercept;  // with covariates at their means",
             )
             self._state("intercept", intercept)
             self._predictor.insert(0, "intercept")
@@ -83,12 +118,12 @@ class _Writer:
             # Scaled so that the sampler starts with each term about as large as the outcome's spread.
             program.add(
                 "parameters",
-                f"real{_near((getattr(each.prior, 'mu', 0.0), model.slab_unit / each.column.step))} b_{place};",
+                f"real{self._near((getattr(each.prior, 'mu', 0.0), model.slab_unit / each.column.step))} b_{place};",
             )
             assignments.append(f"b[{place}] = b_{place};")
             self._state(f"b_{place}", each)
         for block in model.shrunk:
-            values = stan_coefficients.write_shrunk(model, block, program, self._prior)
+            values = stan_coefficients.write_shrunk(model, block, program, self.prior)
             assignments.append(f"b[{{{', '.join(map(str, block.places))}}}] = {values};")
         program.paragraph("transformed parameters", "vector[K] b;", *assignments)
         self._predictor.append("X_centred * b")
@@ -97,22 +132,22 @@ class _Writer:
 
     def _state(self, variable: str, assigned: Assigned) -> None:
         words = describe.coefficient_statement(self._model.joint, assigned)
-        self._program.paragraph("model", *comment(words))
+        self.program.paragraph("model", *comment(words))
         if spelled := stan_coefficients.distribution(assigned.prior):
-            self._prior.state(variable, *spelled)
+            self.prior.state(variable, *spelled)
 
     def _declare(self, part: CodedPart) -> None:
         name = part.id
-        self._program.paragraph(
+        self.program.paragraph(
             "data", f"int<lower=1> n_{name};", f"array[N] int<lower=1, upper=n_{name}> level_{name};"
         )
         self._predictor.append(f"u_{name}[level_{name}]")
         if part.effect.loading is not None:
-            self._program.add("data", f"vector[N] slope_{name};  // the covariate over its root mean square")
+            self.program.add("data", f"vector[N] slope_{name};  // the covariate over its root mean square")
             self._predictor[-1] += f" .* slope_{name}"
 
     def _effect(self, part: CodedPart) -> None:
-        program, name = self._program, part.id
+        program, name = self.program, part.id
         self._declare(part)
         program.paragraph("model", *comment(f"{part.name}: {part.component.description()}."))
         unit = f"z_{name}"
@@ -130,11 +165,11 @@ class _Writer:
             program.add("parameters", f"{'sum_to_zero_' * (part.form == 'centred')}vector[n_{name}] z_{name};")
         if part.form not in ("icar", "precision"):
             program.add("model", f"z_{name} ~ std_normal();")
-        program.add("transformed parameters", f"vector[n_{name}] u_{name} = {self._prior.sd(part.name)} * {unit};")
+        program.add("transformed parameters", f"vector[n_{name}] u_{name} = {self.prior.sd(part.name)} * {unit};")
 
     def _sparse(self, part: CodedPart) -> str:
         """Each set of levels that sums to zero is a parameter of its own, so the constraints are exact."""
-        program, name = self._program, part.id
+        program, name = self.program, part.id
         groups, free = part.groups
         indices = f"array[links_{name}] int<lower=1, upper=n_{name}>"
         program.add(
@@ -157,8 +192,8 @@ class _Writer:
         return f"z_{name}"
 
     def _correlated(self, parts: list[CodedPart]) -> None:
-        program, name = self._program, parts[0].id
-        factor = self._prior.correlation_factor(parts[0].component.name)
+        program, name = self.program, parts[0].id
+        factor = self.prior.correlation_factor(parts[0].component.name)
         program.add("parameters", f"matrix[n_{name}, {len(parts)}] z_{name};")
         program.add("model", f"to_vector(z_{name}) ~ std_normal();")
         program.add(
@@ -167,22 +202,28 @@ class _Writer:
         )
         for row, part in enumerate(parts, 1):
             self._declare(part)
-            effects = f"{self._prior.sd(part.name)} * (z_{name} * {factor}[{row}]')"
+            effects = f"{self.prior.sd(part.name)} * (z_{name} * {factor}[{row}]')"
             program.add("transformed parameters", f"vector[n_{part.id}] u_{part.id} = {effects};")
 
-    def _likelihood(self) -> None:
-        model, program = self._model, self._program
+    def _eta(self) -> str:
         terms = self._predictor if set(self._predictor) - {"intercept"} else [*self._predictor, "rep_vector(0, N)"]
-        predictor = "vector[N] eta = " + "\n    + ".join(terms) + ";"
+        return "vector[N] eta = " + "\n    + ".join(terms) + ";"
+
+    def _likelihood(self) -> None:
         family, arguments = self._family()
-        density = f"{family}_{'lpdf' if model.model.likelihood is GAUSSIAN else 'lpmf'}"
-        program.paragraph(
+        self.program.paragraph(
             "model",
             "if (!prior_only) {",
-            f"  {predictor}",
+            f"  {self._eta()}",
             f"  y ~ {family}({arguments.format(rows='[observed]')});",
             "}",
         )
+
+    def write_checks(self) -> None:
+        """The log prior, the log likelihood of each row, and a replicate of the response."""
+        model, program = self._model, self.program
+        family, arguments = self._family()
+        density = f"{family}_{'lpdf' if model.model.likelihood is GAUSSIAN else 'lpmf'}"
         replicate = {
             GAUSSIAN: f"normal_rng({arguments})",
             BINOMIAL: "binomial_rng(trials{rows}, inv_logit(eta{rows}))",
@@ -196,11 +237,11 @@ class _Writer:
             replicate = f"poisson_rng(fmax(1e-300, exp(fmin(eta{{rows}}{spread}, 20))))"
         program.add(
             "generated quantities",
-            "real lprior = " + "\n  + ".join(self._prior.log_priors or ["0"]) + ";",
+            "real lprior = " + "\n  + ".join(self.prior.log_priors or ["0"]) + ";",
             "vector[N_observed] log_lik;",
             "vector[N] y_rep;" if model.model.likelihood is GAUSSIAN else "array[N] int y_rep;",
             "{",
-            f"  {predictor}",
+            f"  {self._eta()}",
             f"  for (i in 1:N_observed) log_lik[i] = {density}(y[i] | {arguments.format(rows='[observed[i]]')});",
             f"  for (i in 1:N) y_rep[i] = {replicate.format(rows='[i]')};",
             "}",
@@ -217,16 +258,15 @@ class _Writer:
             return "neg_binomial_2_log", "eta{rows}, inv_square(dispersion)"
         if model.residual is None:
             return "normal", "eta{rows}, se{rows}"
-        sd = self._prior.sd(model.residual)
+        sd = self.prior.sd(model.residual)
         known = model.model.formula.outcome.se is not None
         # A PC prior can leave the residual an sd that rounds to 0, which Stan's normal refuses.
         return "normal", f"eta{{rows}}, hypot(se{{rows}}, {sd})" if known else f"eta{{rows}}, fmax({sd}, 1e-150)"
 
-
-def _near(centre_and_scale: tuple[float, ...]) -> str:
-    if not centre_and_scale:
-        return ""
-    return f"<offset={real(centre_and_scale[0])}, multiplier={real(float(f'{centre_and_scale[1]:.3g}'))}>"
+    def _near(self, centre_and_scale: tuple[float, ...]) -> str:
+        if not centre_and_scale:
+            return ""
+        return self.program.shift(centre_and_scale[0], float(f"{centre_and_scale[1]:.3g}"))
 
 
 def _joined(pieces: list[str]) -> str:

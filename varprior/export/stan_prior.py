@@ -7,7 +7,7 @@ from varprior import families
 from varprior.export.coordinates import sd_coordinate
 from varprior.export.names import identifiers
 from varprior.export.pc_terms import pc_terms
-from varprior.export.stan_program import Program, comment, declare_vector, real, vector
+from varprior.export.stan_program import Program, comment
 from varprior.model.tree import Node
 from varprior.prior import describe
 from varprior.prior.joint import JointPrior
@@ -30,14 +30,20 @@ _HALVED = (families.HalfNormal, families.HalfCauchy, families.HalfStudentT)
 
 
 class PriorWriter:
-    """`log_priors` collects each prior's normalised log density, without any change of variables."""
+    """`log_priors` collects each prior's normalised log density, without any change of variables.
 
-    def __init__(self, joint: JointPrior, program: Program, prefix: str = "") -> None:
+    `log_variances` collects each node's, in a form that stays finite where its sd rounds to 0.
+    """
+
+    def __init__(
+        self, joint: JointPrior, program: Program, prefix: str = "", ids: dict[str, str] | None = None
+    ) -> None:
         self._joint = joint
         self._program = program
-        self._ids = identifiers(joint.spec.forest.nodes)
+        self._ids = ids or identifiers(joint.spec.forest.nodes)
         self.prefix = prefix
         self.log_priors: list[str] = []
+        self.log_variances: dict[str, str] = {}
 
     def sd(self, node: str) -> str:
         return self._named("sd", node)
@@ -52,7 +58,7 @@ class PriorWriter:
         return f"{self.prefix}{stem}_{self._ids[node]}"
 
     def state(self, variable: str, distribution: str, arguments: Iterable[float | str], halved: bool = False) -> None:
-        listed = ", ".join(each if isinstance(each, str) else real(each) for each in arguments)
+        listed = ", ".join(each if isinstance(each, str) else self._program.real(each) for each in arguments)
         self._program.add("model", f"{variable} ~ {distribution}({listed});")
         self.log_priors.append(f"{distribution}_lpdf({variable} | {listed}){' + log(2)' * halved}")
 
@@ -61,12 +67,13 @@ class PriorWriter:
         for root in spec.forest.roots:
             prior = spec.total_prior(root)
             self._total(self.sd(root.name), prior, f"{describe.total_label(spec, root)}. {prior.statement(root.name)}")
+            self.log_variances[root.name] = f"2 * log({self.sd(root.name)})"
             for node in root.walk():
                 if node.children:
                     self._split(node)
         for component, unit in self._joint.evidence.summary.slope_units.items():
             name = spec.forest.leaves[component].name
-            line = f"real<lower=0> {self.unit_sd(name)} = {self.sd(name)} / {real(unit)};"
+            line = f"real<lower=0> {self.unit_sd(name)} = {self.sd(name)} / {self._program.real(unit)};"
             self._program.add("transformed parameters", line)
         for block in spec.model.formula.blocks if correlations else ():
             self._correlation(block)
@@ -88,15 +95,13 @@ class PriorWriter:
     def _total(self, sd: str, prior: families.TotalPrior, words: str) -> None:
         program, raw = self._program, f"{self.prefix}raw_{sd.removeprefix(self.prefix)}"
         coordinate = sd_coordinate(prior.law(), self._joint.spec.scale.value)
-        shifts = {"offset": (coordinate.offset, 0), "multiplier": (coordinate.multiplier, 1)}
-        shift = ", ".join(f"{key}={real(value)}" for key, (value, usual) in shifts.items() if value != usual)
-        program.add("parameters", f"real{f'<{shift}>' if shift else ''} {raw};")
+        program.add("parameters", f"real{program.shift(coordinate.offset, coordinate.multiplier, False)} {raw};")
         if coordinate.power is None:
             value, log_slope = f"exp({raw})", raw
         elif coordinate.power == 1:
-            value, log_slope = f"{real(coordinate.unit)} * log1p_exp({raw})", f"log_inv_logit({raw})"
+            value, log_slope = f"{program.real(coordinate.unit)} * log1p_exp({raw})", f"log_inv_logit({raw})"
         else:
-            value = f"{real(coordinate.unit)} * pow(log1p_exp({raw}), {real(coordinate.power)})"
+            value = f"{program.real(coordinate.unit)} * pow(log1p_exp({raw}), {program.real(coordinate.power)})"
             log_slope = f"log({sd}) + log_inv_logit({raw}) - log(log1p_exp({raw}))"
         program.paragraph("transformed parameters", f"real<lower=0> {sd} = {value};")
         program.paragraph("model", *comment(words))
@@ -113,44 +118,48 @@ class PriorWriter:
         self._program.paragraph("model", *comment(describe.split_statement(split)))
         law = self._joint.splits[split.name]
         factors = self._dirichlet(split, law) if isinstance(law, DirichletLaw) else self._pc(split)
-        for child, factor in zip(split.child_names, factors, strict=True):
+        for child, (factor, log_share) in zip(split.child_names, factors, strict=True):
+            self.log_variances[child] = f"{self.log_variances[split.name]} + {log_share}"
             line = f"real<lower=0> {self.sd(child)} = {self.sd(split.name)} * {factor};"
             self._program.add("transformed parameters", line)
 
-    def _dirichlet(self, split: Node, law: DirichletLaw) -> list[str]:
+    def _dirichlet(self, split: Node, law: DirichletLaw) -> list[tuple[str, str]]:
+        """For each child, the root and the log of its share."""
         shares = self._named("shares", split.name)
         self._program.add("parameters", f"simplex[{len(law.weights)}] {shares};")
-        self.state(shares, "dirichlet", [vector(law.weights)])
-        return [f"sqrt({shares}[{i + 1}])" for i in range(len(law.weights))]
+        self.state(shares, "dirichlet", [self._program.vector(law.weights)])
+        return [(f"sqrt({shares}[{i + 1}])", f"log({shares}[{i + 1}])") for i in range(len(law.weights))]
 
-    def _pc(self, split: Node) -> list[str]:
+    def _pc(self, split: Node) -> list[tuple[str, str]]:
         program, terms = self._program, pc_terms(self._joint, split)
         law, stretch = terms.law, terms.stretch
         raw, z, logits, counts = (
             self._named(stem, split.name) for stem in ("raw_share", "logit_share", "pc_logit_t", "pc_count")
         )
-        constants = f"{raw}, {vector(stretch.slopes)}, {vector(stretch.tails)}, {vector(stretch.knees)}"
+        constants = (
+            f"{raw}, {program.vector(stretch.slopes)}, {program.vector(stretch.tails)}, {program.vector(stretch.knees)}"
+        )
         program.add("parameters", f"real {raw};")
         program.add(
             "transformed parameters",
             *comment(f"The logit of the share of {split.name} that goes to {split.child_names[terms.subject]}."),
-            f"real {z} = {real(stretch.centre)} + {program.use('share_stretch')}({constants});",
+            f"real {z} = {program.real(stretch.centre)} + {program.use('share_stretch')}({constants});",
         )
         if terms.singular:
-            density = f"{program.use('pc_singular_share_lpdf')}({z} | {real(law.rate)}, {real(law.heights[1])})"
+            density = f"{program.use('pc_singular_share_lpdf')}({z} | {program.real(law.rate)}, {program.real(law.heights[1])})"
         else:
             program.paragraph(
                 "transformed data",
                 *comment(f"What the design contributes to the PC prior on {split.name}."),
-                *declare_vector(logits, terms.logits),
-                *declare_vector(counts, terms.counts),
+                *program.declare_vector(logits, terms.logits),
+                *program.declare_vector(counts, terms.counts),
             )
             density = (
-                f"{program.use('pc_share_lpdf')}({z} | {real(law.distance.base)}, {real(law.rate)},\n"
-                f"  {vector(law.heights)}, {logits}, {counts})"
+                f"{program.use('pc_share_lpdf')}({z} | {program.real(law.distance.base)}, {program.real(law.rate)},\n"
+                f"  {program.vector(law.heights)}, {logits}, {counts})"
             )
         program.add(
             "model", f"target += {density};", f"target += share_stretch_log_slope({constants});  // change of variables"
         )
         self.log_priors.append(density)
-        return [f"exp(0.5 * log_inv_logit({sign}{z}))" for sign in terms.signs]
+        return [(f"exp(0.5 * log_inv_logit({sign}{z}))", f"log_inv_logit({sign}{z})") for sign in terms.signs]

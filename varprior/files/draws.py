@@ -1,25 +1,36 @@
-"""Draws as CSV."""
+"""Draws and summaries as CSV."""
 
 import csv
 import io
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import msgspec
 import numpy as np
 
 from varprior.numeric import Array
 
-_ROWS_AT_ONCE = 20_000
+_CELLS_AT_ONCE = 200_000
+
+
+def _as_text(cell: object) -> object:
+    # A spreadsheet would run a name that starts like a formula.
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def csv_rows(rows: Iterable[Iterable[object]]) -> bytes:
+    text = io.StringIO()
+    for row in rows:
+        line = io.StringIO()
+        csv.writer(line).writerow(map(_as_text, row))  # with its own line ending, it quotes both \r and \n
+        text.write(line.getvalue().removesuffix("\r\n") + "\n")
+    return text.getvalue().encode()
 
 
 def csv_chunks(draws: Mapping[str, Array]) -> Iterator[bytes]:
-    header = io.StringIO()
-    # A spreadsheet would run a name that starts like a formula.
-    names = (f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name for name in draws)
-    csv.writer(header, lineterminator="\n").writerow(names)
-    yield header.getvalue().encode()
+    yield csv_rows([draws])
     columns = list(draws.values())
-    for start in range(0, len(columns[0]), _ROWS_AT_ONCE):
-        rows = np.column_stack([column[start : start + _ROWS_AT_ONCE] for column in columns]).tolist()
+    step = max(100, _CELLS_AT_ONCE // len(columns))
+    for start in range(0, len(columns[0]), step):
+        rows = np.column_stack([column[start : start + step] for column in columns]).tolist()
         # JSON spells numbers exactly and ten times as fast as repr(). It spells an overflow as null.
         yield msgspec.json.encode(rows)[2:-2].replace(b"],[", b"\n").replace(b"null", b"Inf") + b"\n"

@@ -1,0 +1,63 @@
+"""A script that does one job with cmdstanpy, in the folder that holds job.json. It imports nothing of varprior.
+
+cmdstanpy cannot be cancelled, changes the working folder while it compiles, and logs to the terminal. So it gets a
+process of its own, which can be ended together with the compiler and the chains.
+"""
+
+import json
+import os
+import shutil
+import signal
+import sys
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+_orphaned = threading.Event()
+
+
+def _end_with_parent(workspace: Path) -> None:
+    """The parent holds the other end of standard input, so that closes even if the parent is killed."""
+    os.read(0, 1)
+    _orphaned.set()
+    if sys.platform == "win32":
+        os.system(f"taskkill /F /T /PID {os.getpid()}")
+    else:
+        os.killpg(0, signal.SIGTERM)
+        time.sleep(0.3)  # for make to remove what it had half written
+        shutil.rmtree(workspace, ignore_errors=True)
+        os.killpg(0, signal.SIGKILL)
+
+
+def _work(job: dict[str, Any], folder: Path) -> None:
+    import cmdstanpy
+    import numpy as np
+
+    if "source" in job:
+        cmdstanpy.compile_stan_file(job["source"])
+        return
+    model = cmdstanpy.CmdStanModel(exe_file=job["program"])
+    fit = model.sample(output_dir=folder / "chains", show_console=True, show_progress=False, **job["settings"])
+    found = {name: fit.stan_variable(name) for name in job["variables"]}
+    found |= {name: values.T.ravel() for name, values in fit.method_variables().items()}
+    for name, values in found.items():
+        np.save(folder / f"{name}.npy", values)
+
+
+def main() -> None:
+    folder = Path.cwd()
+    watcher = threading.Thread(target=_end_with_parent, args=(Path(sys.argv[1]),), daemon=True)
+    watcher.start()
+    try:
+        _work(json.loads((folder / "job.json").read_text("utf-8")), folder)
+    except Exception as problem:
+        if _orphaned.is_set():
+            watcher.join()
+        (folder / "failure.txt").write_text(f"{type(problem).__name__}: {problem}", "utf-8", "replace")
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, lambda *_: _orphaned.is_set() or os._exit(1))
+    main()

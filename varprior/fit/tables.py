@@ -1,0 +1,110 @@
+"""A posterior as tables: equally weighted draws, and the effects by level."""
+
+import numbers
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from varprior.errors import VarpriorError
+from varprior.files import draws as draw_files
+from varprior.fit.empirical import Empirical
+from varprior.fit.posterior import STAN, Posterior
+from varprior.fit.proposals import systematic
+from varprior.fit.unknowns import Unknown
+from varprior.numeric import Array, Indices
+from varprior.progress import checkpoint
+
+MAX_CELLS = 300_000_000
+PROBABILITIES = (0.025, 0.5, 0.975)
+
+
+class EffectRow(NamedTuple):
+    node: str
+    level: str
+    mean: float
+    sd: float
+    quantiles: tuple[float, ...]
+
+
+def has_chains(posterior: Posterior) -> bool:
+    """Whether the draws are Stan's, with the equal weights that it gave them."""
+    return posterior.diagnostics.engine == STAN and not posterior.diagnostics.reweighted
+
+
+def chosen_draws(posterior: Posterior, size: int | None = None, seed: int = 0) -> Indices:
+    """Which draws make an equally weighted sample: by default all of Stan's, or as many as the weights are worth.
+
+    Copies of a draw stand together, and Stan's stay in order, so an ESS from their autocorrelation is not too high.
+    """
+    count, rng = len(posterior.draws), np.random.default_rng(seed)
+    if has_chains(posterior):
+        return np.arange(size or count) * count // (size or count)
+    # The built-in fit's draws are in order of the proposal that made them, which would look like a trend.
+    order = np.arange(count) if posterior.diagnostics.engine == STAN else rng.permutation(count)
+    return order[systematic(posterior.weights[order], size or max(1, int(posterior.diagnostics.ess)), rng.random())]
+
+
+def values_of(posterior: Posterior, unknown: Unknown, chosen: Indices) -> Array:
+    return unknown.scale.from_line(unknown.line(posterior.joint, posterior.draws)[chosen])
+
+
+def nodes_with_effects(posterior: Posterior) -> list[str]:
+    leaves = posterior.joint.spec.forest.leaves
+    return [leaves[part.component.name].name for part in posterior.draws.observed.model.parts]
+
+
+def draws_by_name(
+    posterior: Posterior, size: int | None = None, effects: bool = False, seed: int = 0
+) -> dict[str, Array]:
+    """Equally weighted draws, under names such as 'sd of a', 'Intercept' and, with `effects`, 'a[level]'."""
+    nodes = nodes_with_effects(posterior) if effects else []
+    width = len(posterior.unknowns) + sum(posterior.effect_draws(node).shape[1] for node in nodes)
+    most = MAX_CELLS // width
+    is_whole = isinstance(size, numbers.Integral) and not isinstance(size, bool)
+    if size is not None and not (is_whole and 1 <= size <= most):
+        raise VarpriorError("Draws", f"The size is {size!r}.", f"Give a whole number from 1 to {most:,}.")
+    chosen, forest = chosen_draws(posterior, size, seed), posterior.joint.spec.forest
+    columns = [(each.title(forest), values_of(posterior, each, chosen)) for each in posterior.unknowns]
+    for node in nodes:
+        checkpoint("Collecting the draws")
+        names = (f"{node}[{level}]" for level in posterior.levels(node))
+        columns += zip(names, posterior.effect_draws(node)[chosen].T, strict=True)
+    named: dict[str, Array] = {}
+    for name, values in columns:
+        while name in named:  # y ~ f + (1|f) has a coefficient and an effect that are both f[level]
+            name += " (again)"
+        named[name] = values
+    return named
+
+
+def csv_chunks(posterior: Posterior, size: int | None = None, effects: bool = False, seed: int = 0) -> Iterator[bytes]:
+    """A row for each draw. All of Stan's draws, unweighted, come with their chain's number in `.chain`."""
+    named = draws_by_name(posterior, size, effects, seed)
+    if has_chains(posterior) and size is None and ".chain" not in named:
+        chains = posterior.draws.chains
+        named = {".chain": np.repeat(np.arange(1.0, chains + 1), len(posterior.draws) // chains)} | named
+    return draw_files.csv_chunks(named)
+
+
+def effects_table(
+    posterior: Posterior, node: str | None = None, probabilities: Sequence[float] = PROBABILITIES
+) -> list[EffectRow]:
+    """Of every level of one component or of all, from the weighted draws. Slopes are as in `Posterior.effect`."""
+    if not all(isinstance(p, numbers.Real) and 0 < float(p) < 1 for p in probabilities):
+        raise VarpriorError("Effects", f"The probabilities are {probabilities!r}.", "Give numbers between 0 and 1.")
+    rows, weights, levels = [], posterior.weights, np.array(probabilities, float)
+    for name in nodes_with_effects(posterior) if node is None else [node]:
+        for label, column in zip(posterior.levels(name), posterior.effect_draws(name).T, strict=True):
+            checkpoint("Summarising the effects")
+            values = column.astype(float)
+            order, mean = np.argsort(values), float(weights @ values)
+            quantiles = Empirical(values[order], weights[order]).quantile(levels)
+            sd = float(weights @ (values - mean) ** 2) ** 0.5
+            rows.append(EffectRow(name, label, mean, sd, tuple(quantiles.tolist())))
+    return rows
+
+
+def effects_csv(posterior: Posterior, node: str | None = None, probabilities: Sequence[float] = PROBABILITIES) -> bytes:
+    rows = [(*row[:4], *row.quantiles) for row in effects_table(posterior, node, probabilities)]
+    return draw_files.csv_rows([("component", "level", "mean", "sd", *(f"q{100 * p:g}" for p in probabilities)), *rows])
