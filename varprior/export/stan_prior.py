@@ -146,7 +146,8 @@ class PriorWriter:
             f"real {z} = {program.real(stretch.centre)} + {program.use('share_stretch')}({constants});",
         )
         if terms.singular:
-            density = f"{program.use('pc_singular_share_lpdf')}({z} | {program.real(law.rate)}, {program.real(law.heights[1])})"
+            rate, height = program.real(law.rate), program.real(law.heights[1])
+            density = f"{program.use('pc_singular_share_lpdf')}({z} | {rate}, {height})"
         else:
             program.paragraph(
                 "transformed data",

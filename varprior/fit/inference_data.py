@@ -88,5 +88,4 @@ def _log_likelihood(posterior: Posterior, chosen: Indices) -> Array:
 def _row_numbers(posterior: Posterior) -> Indices:
     """In the user's table, counting from 1."""
     observed = posterior.draws.observed
-    keep = observed.model.design.keep
-    return 1 + (observed.rows if keep is None else np.flatnonzero(keep)[observed.rows])
+    return 1 + np.flatnonzero(observed.model.design.keep)[observed.rows]

@@ -72,9 +72,10 @@ def fit(
     except OSError as problem:
         cause = f"It could not use its temporary folder ({problem.strerror})."
         raise VarpriorError(PLACE, cause, "Make room, or set TMPDIR to another folder.") from None
+    faults = "; ".join(verdict.faults)
     raise VarpriorError(
         PLACE,
-        f"The draws are withheld. After {MOST_RUNS} runs, the last with {_words(settings)}, {'; '.join(verdict.faults)}.",
+        f"The draws are withheld. After {MOST_RUNS} runs, the last with {_words(settings)}, {faults}.",
         "Use firmer priors, or drop a component that the data cannot tell from another. To look at the faulty draws, "
         "ask for them with unchecked=True.",
     )
