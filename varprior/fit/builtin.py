@@ -19,9 +19,6 @@ from varprior.progress import checkpoint
 
 MAX_COORDINATES = 25
 MAX_SECONDS, MAX_STORED = 1800.0, 300_000_000
-# The default effective sample size is what this many seconds buy, by the integral's own reckoning.
-_USUAL_SECONDS, _USUAL_ESS = 3.0, 10_000
-_PATIENCE = 60.0
 
 
 def fit(joint: JointPrior, seed: int, ess: int | None = None) -> Posterior:
@@ -34,12 +31,11 @@ def fit(joint: JointPrior, seed: int, ess: int | None = None) -> Posterior:
     if stored * 2 * (ess or sampler.LEAST_ESS) > MAX_STORED:
         raise FitError(f"The draws of its {stored:,} effects would be more than {MAX_STORED:,} numbers.")
     integral = (GaussianIntegral if observed.likelihood is GAUSSIAN else LaplaceIntegral)(observed)
-    wanted = ess or int(np.clip(_USUAL_SECONDS / integral.seconds, sampler.LEAST_ESS, _USUAL_ESS))
-    if (seconds := 1.5 * wanted * integral.seconds) > MAX_SECONDS:
+    budget = sampler.Budget(ess, MAX_STORED // stored)
+    if (seconds := budget.expected_seconds(integral)) > MAX_SECONDS:
         raise FitError(f"It would take about {seconds / 60:,.0f} minutes, and its limit is {MAX_SECONDS / 60:.0f}.")
     target = Target(hyper, integral)
-    most_draws = min(max(20 * wanted, 50_000), MAX_STORED // stored)
-    found = sampler.sample(target, wanted, most_draws, max(_PATIENCE, 6 * seconds), np.random.default_rng(seed))
+    found = sampler.sample(target, budget, np.random.default_rng(seed))
     values, integrated, weights = hyper.decode(target.line(found.points)), found.integrated, found.weights
     draws = Draws(observed, values, integrated.coefficients, integrated.effects, found.log_weights)
     diagnostics = Diagnostics(BUILT_IN, len(draws), weights.ess, time.perf_counter() - start, weights.pareto_k)

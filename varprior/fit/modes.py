@@ -1,7 +1,8 @@
 """Finds where the posterior of the variances lies, by Newton's method with differences as wide as the posterior."""
 
 import itertools
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from varprior.numeric import Array
 
 _WIDEST, _FIRST_WIDTH = 0.5, 0.05
 _STEP_SIZES = np.array([3, 1, 0.4, 0.1, 0.02])[:, None]
-_NEGLIGIBLE = 15.0
+_NEGLIGIBLE, _FAR_APART = 15.0, 2.0
 _SCREENING_SECONDS = 0.3
 
 
@@ -31,18 +32,40 @@ class Mode:
 
 
 def find_modes(target: Target, rng: np.random.Generator) -> list[Mode]:
-    """From the data's own scale, from the prior's centre, and from the best of some draws from the prior."""
-    size = target.size
-    draws = int(np.clip(_SCREENING_SECONDS / target.integral.seconds, 8, 50 * size))
+    """From the data's own scale, from the prior's centre and the best of its draws, and then from rival accounts."""
+    size, seconds = target.size, target.integral.seconds
+    draws = int(np.clip(_SCREENING_SECONDS / seconds, 8, 50 * size))
     levels = np.vstack([np.full(size, 0.5), rng.uniform(0.001, 0.999, (draws, size))])
     from_data = np.zeros((1, size))
     points = np.vstack([from_data, np.column_stack([target.from_priors(i, p) for i, p in enumerate(levels.T)])])
-    densities = np.concatenate([target.log_density(from_data), target.log_density(points[1:])])
+    heights = np.concatenate([target.log_density(from_data), target.log_density(points[1:])])
     modes: list[Mode] = []
-    for start in dict.fromkeys([int(densities.argmax()), 0, 1]):
-        if np.isfinite(densities[start]) and (mode := _climb(target, points[start], float(densities[start]), modes)):
-            modes.append(mode)
+
+    def climb_from(starts: Iterable[int]) -> None:
+        for start in starts:
+            if np.isfinite(heights[start]) and (mode := _climb(target, points[start], float(heights[start]), modes)):
+                modes.append(mode)
+
+    climb_from(dict.fromkeys([int(heights.argmax()), 0, 1]))
+    if modes and len(points := _rivals(target, max(modes, key=lambda mode: mode.log_mass).point)):
+        heights = target.log_density(points)
+        affordable = int(np.clip(_SCREENING_SECONDS / (5 * (size + 2) ** 2 * seconds), 1, 6))
+        climb_from(np.argsort(-heights)[:affordable])
     return [mode for mode in modes if mode.log_mass > max(other.log_mass for other in modes) - _NEGLIGIBLE]
+
+
+def _rivals(target: Target, point: Array) -> Array:
+    """The same variances with two of them exchanged. Where either of two components could explain something,
+    such as a mean that the intercept's prior rules out, each has a mode of its own with nothing in between.
+    """
+    values = target.hyper.decode(target.line(point[None]))
+    own = values.log_variances
+    rivals: list[Array] = [np.empty((0, target.size))]
+    for first, second in itertools.combinations(own, 2):
+        if abs(own[first] - own[second]) > _FAR_APART:
+            exchanged = replace(values, log_variances=own | {first: own[second], second: own[first]})
+            rivals.append(target.from_line(target.hyper.encode(exchanged)))
+    return np.concatenate(rivals)
 
 
 def _climb(target: Target, point: Array, height: float, known: list[Mode]) -> Mode | None:
@@ -69,7 +92,7 @@ def _climb(target: Target, point: Array, height: float, known: list[Mode]) -> Mo
         heights = target.log_density(trials)
         gain = float(heights.max()) - height
         if gain > 0:
-            point, height = trials[heights.argmax()], height + gain
+            point, height = trials[heights.argmax()], float(heights.max())
         if gain < 0.1 and np.abs(np.log(np.linalg.svd(np.linalg.solve(former, root))[1])).max() < 0.7:
             break
     return None if any(mode.holds(point) for mode in known) else Mode(point, root, height)

@@ -85,7 +85,8 @@ def systematic(weights: Array, count: int, start: float) -> Indices:
 
 def fit_mixture(points: Array, weights: Array, earlier: list[Component], rng: np.random.Generator) -> list[Component]:
     """By EM. Weights are capped, so that a few lucky draws cannot narrow it."""
-    weights = np.minimum(weights, max(np.sort(weights)[-3 * points.shape[1] - 10], 1e-300))
+    cap = max(np.sort(weights)[-3 * points.shape[1] - 10], 1e-300)
+    weights = np.minimum(weights, cap) / cap
     size, effective = points.shape[1], float(weights.sum() ** 2 / (weights @ weights + 1e-300))
     if effective < 2 * size + 5:
         return [Component(each.centre, 1.5 * each.scatter, each.share) for each in earlier]

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from varprior.errors import FitError
-from varprior.fit.integral import Integrated, joined
+from varprior.fit.integral import Integral, Integrated, joined
 from varprior.fit.modes import find_modes
 from varprior.fit.proposals import Component, Round, fit_mixture
 from varprior.fit.target import Target
@@ -14,6 +14,8 @@ from varprior.fit.weights import LARGEST_K, Weights, smoothed
 from varprior.numeric import Array
 
 LEAST_ESS = 1000
+_USUAL_SECONDS, _USUAL_ESS, _PATIENCE = 3.0, 10_000, 60.0
+_NOT_IDENTIFIED = "The likelihood cannot be computed accurately for these data, which may not identify the model."
 _ROUNDS, _TRIAL_ROUNDS = 14, 4
 # Below this efficiency a less noisy likelihood is cheaper than more draws.
 _NOISY = 0.15
@@ -55,7 +57,7 @@ class _Pool:
             np.vstack([self._by_coordinate, by_coordinate]),
         )
         if found.failed.mean() > 0.5:
-            raise FitError("The effects cannot be computed accurately for these data, which may not identify them.")
+            raise FitError(_NOT_IDENTIFIED)
         own = special.softmax(log_posterior - proposals[-1])
         self.efficiency = float(1 / (own @ own) / len(own))
 
@@ -64,62 +66,69 @@ class _Pool:
         return self._log_posterior - self._log_proposal
 
 
-def sample(target: Target, wanted: int, most_draws: int, most_seconds: float, rng: np.random.Generator) -> Sample:
-    """`most_seconds` is by the integral's own reckoning, and not by the clock."""
+@dataclass(frozen=True)
+class Budget:
+    """Seconds are by the integral's own reckoning, and not by the clock. With no `ess`, it is what they buy."""
+
+    ess: int | None
+    most_draws: int
+
+    def wanted(self, integral: Integral) -> int:
+        return self.ess or int(np.clip(_USUAL_SECONDS / integral.seconds, LEAST_ESS, _USUAL_ESS))
+
+    def expected_seconds(self, integral: Integral) -> float:
+        return 1.5 * self.wanted(integral) * integral.seconds
+
+
+def sample(target: Target, budget: Budget, rng: np.random.Generator) -> Sample:
     modes, integral = find_modes(target, rng), target.integral
     if not modes:
-        raise FitError("The likelihood cannot be computed accurately for these data, which may not identify the model.")
+        raise FitError(_NOT_IDENTIFIED)
     mixture = [Component(m.point, wide * m.root @ m.root.T, share) for m in modes for wide, share in ((1.2, 3), (5, 1))]
-    first = min(max(40 * target.size, wanted // 10), 600 + 40 * target.size)
-    pool, count, rounds, spent, ess = _Pool(target), first, 0, 0.0, 0.0
+    wanted, seconds_left = budget.wanted(integral), max(_PATIENCE, 6 * budget.expected_seconds(integral))
+    first = 40 * target.size + min(wanted // 10, 600)
+    pool, count, rounds, ess = _Pool(target), first, 0, 0.0
     while True:
-        activity = f"Fitting: {min(ess / wanted, 0.99):.0%} ({{done:,}} of {count:,} more draws)"
-        pool.add(Round(mixture, count, target), rng, activity)
-        weights, rounds, spent = smoothed(pool.log_weights), rounds + 1, spent + count * integral.seconds
-        ess, is_sound = weights.ess, weights.pareto_k <= LARGEST_K
+        pool.add(
+            Round(mixture, count, target),
+            rng,
+            f"Fitting: {min(ess / wanted, 0.99):.0%} ({{done:,}} of {count:,} more draws)",
+        )
+        weights, rounds, seconds_left = smoothed(pool.log_weights), rounds + 1, seconds_left - count * integral.seconds
+        ess, is_sound, drawn = weights.ess, weights.pareto_k <= LARGEST_K, len(pool.points)
         if ess >= wanted and is_sound:
             break
         mixture = fit_mixture(pool.points, weights.values, mixture, rng)
-        room = min(most_draws - len(pool.points), (most_seconds - spent) / integral.seconds)
-        is_noisy = ess < _NOISY * len(pool.points) and pool.efficiency < _NOISY
-        if rounds >= _TRIAL_ROUNDS and (is_noisy or (ess >= wanted and not is_sound)) and integral.work_harder():
-            pool, count, rounds, ess = _Pool(target), first, _TRIAL_ROUNDS - 2, 0.0
-            wanted = min(wanted, max(LEAST_ESS, int(wanted * 0.4)))
-        elif (
-            rounds >= _ROUNDS or room < first or (is_noisy and rounds > _TRIAL_ROUNDS and _is_hopeless(pool, ess, room))
-        ):
+        efficiency = max(pool.efficiency, ess / drawn)
+        room = min(budget.most_draws - drawn, 40 * max(wanted, LEAST_ESS) - drawn, seconds_left / integral.seconds)
+        is_stuck = rounds >= _TRIAL_ROUNDS and (efficiency < _NOISY or ess >= wanted)
+        if is_stuck and room > first and integral.work_harder():
+            # The noisier draws would spoil the rest, so they go. What they taught the proposal stays.
+            pool, count, rounds, ess, wanted = _Pool(target), first, _TRIAL_ROUNDS - 2, 0.0, budget.wanted(integral)
+        elif rounds >= _ROUNDS or room < first or (rounds > _TRIAL_ROUNDS + 1 and ess + room * efficiency < LEAST_ESS):
             break
+        elif efficiency < _NOISY and rounds < _TRIAL_ROUNDS:
+            count = first
         else:
-            needed = (
-                (1.03 * wanted - ess) / max(pool.efficiency, ess / len(pool.points))
-                if is_sound
-                else len(pool.points) / 2
-            )
-            count = int(min(max(needed, first / 2), (2 if rounds < 3 else 3) * len(pool.points), room))
-            count = first if pool.efficiency < _NOISY and rounds < _TRIAL_ROUNDS else count
+            needed = max((1.03 * wanted - ess) / efficiency, first / 2 if is_sound else drawn / 2)
+            count = int(min(needed, (2 if rounds < 3 else 3) * drawn, room))
     found = Sample(pool.points, joined(pool.batches), pool.log_weights, weights)
     _vouch(target, found, min(wanted, LEAST_ESS))
     return found
 
 
-def _is_hopeless(pool: _Pool, ess: float, room: float) -> bool:
-    return ess + room * max(pool.efficiency, ess / len(pool.points)) < LEAST_ESS
-
-
 def _vouch(target: Target, found: Sample, least: int) -> None:
     weights, integrated = found.weights, found.integrated
+    limited = weights.values * integrated.limited
+    if limited.sum() > _MOST_LIMITED:
+        heaviest = np.argsort(-limited)[: min(10, np.count_nonzero(limited > 1e-3 * limited.max()))]
+        if not target.integral.is_unmoved_by_limits(target.hyper.decode(target.line(found.points[heaviest]))):
+            raise FitError("Its result is withheld: the variances are too extreme, or too far apart, to compute with.")
     if weights.ess < least or weights.pareto_k > LARGEST_K:
         raise FitError(
             f"Its result is withheld, since it could be biased: {len(found.points):,} draws gave an effective sample "
-            f"size of {weights.ess:,.0f} and a Pareto k of {weights.pareto_k:.2f}, "
-            f"where {least:,} and {LARGEST_K} are needed."
+            f"size of {weights.ess:,.0f} and a Pareto k of {weights.pareto_k:.2f}. "
+            f"It needs at least {least:,} and at most {LARGEST_K}."
         )
-    if integrated.failed.mean() > _MOST_FAILED:
-        raise FitError(
-            f"Its result is withheld: {integrated.failed.mean():.0%} of the draws could not be computed accurately."
-        )
-    limited = weights.values * integrated.limited
-    if limited.sum() > _MOST_LIMITED:
-        heaviest = np.argsort(-limited)[: min(10, np.count_nonzero(limited))]
-        if not target.integral.is_unmoved_by_limits(target.hyper.decode(target.line(found.points[heaviest]))):
-            raise FitError("Its result is withheld: the variances are too extreme, or too far apart, to compute with.")
+    if (failed := integrated.failed.mean()) > _MOST_FAILED:
+        raise FitError(f"Its result is withheld: {failed:.0%} of the draws could not be computed accurately.")

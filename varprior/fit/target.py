@@ -29,9 +29,11 @@ class Target:
     def line(self, u: Array) -> Array:
         return self._centre + _KNEE * np.sinh(u.clip(-_FARTHEST, _FARTHEST))
 
+    def from_line(self, line: Array, coordinates: int | slice = slice(None)) -> Array:
+        return np.arcsinh((line - self._centre[coordinates]) / _KNEE).clip(-_FARTHEST, _FARTHEST)
+
     def from_priors(self, coordinate: int, p: Array) -> Array:
-        u = np.arcsinh((self._laws[coordinate].quantile(p) - self._centre[coordinate]) / _KNEE)
-        return u.clip(-_FARTHEST, _FARTHEST)
+        return self.from_line(self._laws[coordinate].quantile(p), coordinate)
 
     def log_priors(self, u: Array) -> tuple[Array, Array]:
         """The prior's log density; and by coordinate, that of what `from_priors` draws."""

@@ -30,4 +30,6 @@ def smoothed(log_weights: Array) -> Weights:
         return Weights(special.softmax(log_weights), -np.inf)
     with np.errstate(all="ignore"):
         result, k = array_stats.psislw(-log_weights)  # it takes log likelihoods, and so negates them
-    return Weights(special.softmax(result), float(k) if np.isfinite(k) else np.inf)
+    if not (np.isfinite(k) and np.isfinite(result).all()):  # too few draws have any weight to fit a tail to
+        return Weights(special.softmax(log_weights), np.inf)
+    return Weights(special.softmax(result), float(k))

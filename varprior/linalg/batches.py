@@ -10,7 +10,7 @@ from varprior.linalg.pattern import Pattern
 from varprior.linalg.sparse_ldl import SparseLDL
 from varprior.numeric import Array, Mask
 
-MAX_DENSE = 6000
+_ALWAYS_DENSE, MAX_DENSE = 100, 6000
 # A pivot this far below its diagonal entry is mostly rounding.
 _LOST = 1e-14
 _HOLDS_THE_GIL_TOO_LONG = 500
@@ -36,7 +36,7 @@ class BatchSolver:
         size, extra = pattern.size, len(constraints) + len(pins) + 2
         self._sparse: SparseLDL | None = None
         self.seconds = 1.5e-5 + size**3 / 6e10 + size**2 * (2 + extra) * 1e-9 if size <= MAX_DENSE else np.inf
-        if size > 100 and (len(pattern) < 0.1 * size**2 or size > MAX_DENSE):
+        if size > _ALWAYS_DENSE and (len(pattern) < 0.1 * size**2 or size > MAX_DENSE):
             values = np.ones(len(pattern))
             values[pattern.diagonal] = size
             pattern.upper.data = values
