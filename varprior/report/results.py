@@ -1,0 +1,72 @@
+"""What the report says about a fit."""
+
+from collections.abc import Iterable, Iterator
+
+from varprior.fit.posterior import BUILT_IN, Posterior
+from varprior.model.likelihood import GAUSSIAN
+from varprior.plots.posterior import posterior_figure
+from varprior.plots.sensitivity import forest_figure, scaling_figure
+from varprior.report.markup import element, image, table
+from varprior.sensitivity import contraction, tables
+from varprior.sensitivity.comparison import Comparison
+from varprior.sensitivity.distance import POWERS, THRESHOLD
+from varprior.sensitivity.scaling import Sensitivity
+from varprior.wording import listing
+
+
+def sections(posterior: Posterior, sensitivity: Sensitivity | None, comparison: Comparison | None) -> Iterator[str]:
+    yield "<h2>Posterior</h2>"
+    yield _paragraph(tables.fit_sentences(posterior))
+    yield _table(tables.posterior_cells(posterior))
+    yield element("p", contraction.DEFINITION)
+    yield image(posterior_figure(posterior, "all"), "Priors and posteriors")
+    if sensitivity:
+        yield "<h2>Sensitivity to power-scaling</h2>"
+        yield _paragraph(tables.findings(sensitivity))
+        yield _table(tables.sensitivity_cells(sensitivity))
+        yield image(scaling_figure(sensitivity), "Sensitivity to the prior and to the likelihood")
+        yield _paragraph(tables.scaling_sentences(sensitivity))
+        yield "<h3>Each prior scaled alone</h3>"
+        yield _table(tables.term_cells(sensitivity))
+    if comparison:
+        yield "<h2>Alternative priors</h2>"
+        yield image(forest_figure(comparison), "Posteriors under each prior")
+        yield _table(tables.interval_cells(comparison))
+        yield "<h3>Prediction and evidence</h3>"
+        yield _table(tables.comparison_cells(comparison))
+        yield from (element("p", sentence) for sentence in tables.comparison_sentences(comparison))
+        for ranking in comparison.rankings:
+            yield element("h3", f"Agreement with the data on {ranking.subject}")
+            yield element("p", tables.ranking_sentence(ranking))
+            yield _table(tables.ranking_cells(ranking)) if ranking.experts else ""
+
+
+def methods(posterior: Posterior, sensitivity: Sensitivity | None, comparison: Comparison | None) -> str:
+    how = "Stan's Hamiltonian Monte Carlo"
+    if posterior.diagnostics.engine == BUILT_IN:
+        is_exact = posterior.joint.spec.model.likelihood is GAUSSIAN
+        integral = "exactly" if is_exact else "by a Laplace approximation that importance sampling corrects"
+        how = f"adaptive importance sampling of the variances, with the effects integrated out {integral}"
+    sentences = [f"The posterior was computed by {how}.", tables.fit_sentences(posterior)[0]]
+    if sensitivity:
+        sentences.append(
+            f"We checked sensitivity by raising the priors and the {sensitivity.likelihood} likelihood to the powers "
+            f"{POWERS[0]} and {POWERS[1]}, with the cumulative Jensen-Shannon distance and a threshold of {THRESHOLD}."
+        )
+        sentences += tables.findings(sensitivity)
+    others = [each for each in comparison.priors[1:] if not each.reason] if comparison else []
+    if others:
+        means = ["their posteriors"]
+        means += ["Pareto-smoothed leave-one-out cross-validation"] * any(each.elpd_difference for each in others)
+        means += ["Bayes factors"] * any(each.log_bayes_factor for each in others)
+        names = listing([each.name for each in others], len(others))
+        sentences.append(f"We compared alternative priors ({names}) by {listing(means)}.")
+    return " ".join(sentences)
+
+
+def _paragraph(sentences: Iterable[str]) -> str:
+    return element("p", " ".join(sentences))
+
+
+def _table(cells: tables.Cells) -> str:
+    return table(cells[0], cells[1:])

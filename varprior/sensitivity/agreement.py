@@ -1,0 +1,101 @@
+"""Ranks experts by the data agreement criterion: how far each is from the data, against how far a vague prior is."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from varprior.elicit.judging import elicit
+from varprior.elicit.subjects import Subject, subject
+from varprior.errors import VarpriorError
+from varprior.families import Dirichlet, HalfNormal, Normal
+from varprior.fit.posterior import Posterior
+from varprior.fit.unknowns import Unknown
+from varprior.model.edits import set_coefficient, set_field
+from varprior.model.spec import default_total
+from varprior.prior.fixed_priors import OVERDISPERSION, assign
+from varprior.prior.joint import JointPrior
+from varprior.prior.marginal import Marginal
+from varprior.sensitivity.alternatives import panels
+from varprior.sensitivity.engines import Refit, under
+from varprior.wording import listing
+
+# Times the default's upper limit for an sd, and times its sd for a coefficient.
+_WIDER_SD, _WIDER_COEFFICIENT = 3, 4
+# Below this many nats the data say too little about the subject for a ratio to mean anything.
+_LEAST_LEARNT = 0.1
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """`divergence` is Kullback and Leibler's, from the benchmark's posterior to the expert's prior, in nats.
+
+    `ratio` divides it by the benchmark's own, and is None if that is next to nothing.
+    """
+
+    expert: str
+    divergence: float
+    ratio: float | None
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The experts who spoke on one subject, the closest to the data first; or else the `reason` that there are none."""
+
+    subject: str
+    benchmark: str
+    experts: tuple[Agreement, ...]
+    reason: str = ""
+
+
+def rank_experts(posterior: Posterior, refit: Refit | None = None) -> list[Ranking]:
+    """One for each panel on record. Each benchmark is mine, made vague on that subject alone."""
+    joint, rankings = posterior.joint, []
+    for record, panel in panels(joint):
+        stated, words = record.subject, ""
+        try:
+            vague, unknowns, words = _benchmark(joint, stated)
+            about = replace(subject(joint, stated.kind, stated.name), parts=stated.parts)
+            views = [elicit(about, expert.statement) for expert in panel.experts]
+            fitted = under(vague, posterior, refit)
+        except VarpriorError as error:
+            rankings.append(Ranking(stated.title, words, (), error.cause))
+            continue
+        learnt, experts = sum(_divergence(fitted, each, each.prior(vague)) for each in unknowns), []
+        for expert, view in zip(panel.experts, views, strict=True):
+            divergence = sum(_divergence(fitted, each, view.belief or view.fits[0].marginal) for each in unknowns)
+            experts.append(Agreement(expert.name, divergence, divergence / learnt if learnt > _LEAST_LEARNT else None))
+        rankings.append(Ranking(stated.title, words, tuple(sorted(experts, key=lambda each: each.divergence))))
+    return rankings
+
+
+def _benchmark(joint: JointPrior, about: Subject) -> tuple[JointPrior, list[Unknown], str]:
+    spec = joint.spec
+    if about.kind == "share":
+        spec = set_field(spec, "split", spec.forest.ancestors(about.name)[-1].name, Dirichlet(1.0))
+        return JointPrior(spec, joint.evidence), [Unknown("share", about.name)], "uniform shares"
+    if about.kind == "sd":
+        prior = HalfNormal(float(f"{_WIDER_SD * default_total(spec.model, spec.scale).upper:.4g}"))
+        is_dispersion = about.name == OVERDISPERSION
+        spec = set_field(spec, "dispersion" if is_dispersion else "total", about.name, prior)
+        unknown = Unknown("overdispersion") if is_dispersion else Unknown("sd", about.name)
+        return JointPrior(spec, joint.evidence), [unknown], str(prior)
+    names, priors = [each.column.name for each in joint.coefficients if each.key == about.name], []
+    if not names:
+        raise VarpriorError("Benchmark", "Its coefficients all have other priors.", "State it again.")
+    for each in assign(replace(spec, coefficients=()), joint.evidence.summary):
+        if each.column.name in names:
+            assert isinstance(each.prior, Normal)
+            priors.append(Normal(each.prior.mu, _WIDER_COEFFICIENT * each.prior.sigma))
+            spec = set_coefficient(spec, each.column.name, priors[-1])
+    words = listing(list(dict.fromkeys(map(str, priors))))
+    return JointPrior(spec, joint.evidence), [Unknown("coefficient", name) for name in names], words
+
+
+def _divergence(posterior: Posterior, unknown: Unknown, prior: Marginal | None) -> float:
+    """The posterior's density is a kernel estimate, whose error is the same for every expert."""
+    assert prior is not None
+    order, line = posterior.ordered(unknown)
+    weights, own = posterior.weights[order], posterior.marginal(unknown).law.log_density(line)
+    counts = np.isfinite(own) & (weights > 1e-6 / len(weights))
+    with np.errstate(over="ignore", divide="ignore"):
+        return max(float(weights[counts] @ (own[counts] - prior.law.log_density(line[counts]))), 0.0)

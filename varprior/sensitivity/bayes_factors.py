@@ -1,0 +1,40 @@
+"""Bayes factors between two fits of the same data."""
+
+import math
+
+import numpy as np
+from scipy import special
+
+from varprior.errors import VarpriorError
+from varprior.families import Flat
+from varprior.fit.posterior import BUILT_IN, Posterior
+from varprior.sensitivity.loo import Estimate
+from varprior.wording import listing
+
+
+def why_no_marginal_likelihood(posterior: Posterior) -> str:
+    """Empty if there is one."""
+    joint = posterior.joint
+    improper = [f"Jeffreys' prior on {name}" for name, law in joint.totals.items() if law is None]
+    if flat := [each.column.name for each in joint.coefficients if isinstance(each.prior, Flat)]:
+        improper.append(f"the flat prior on {listing(flat)}")
+    if improper:
+        return f"{listing(improper)} {'is' if len(improper) == 1 else 'are'} improper"
+    if posterior.diagnostics.engine != BUILT_IN:
+        return "Stan does not estimate the marginal likelihood"
+    return "its draws were made under an improper prior" * (posterior.log_marginal_likelihood is None)
+
+
+def log_bayes_factor(first: Posterior, second: Posterior) -> Estimate:
+    """The natural log of the evidence for `first` over `second`, with its Monte Carlo standard error."""
+    top, bottom = first.log_marginal_likelihood, second.log_marginal_likelihood
+    if top is None or bottom is None:
+        cause = why_no_marginal_likelihood(second) or why_no_marginal_likelihood(first)
+        raise VarpriorError(
+            "Bayes factor", f"{cause[0].upper()}{cause[1:]}.", "Use proper priors and the built-in fit."
+        )
+    if first.draws is second.draws:  # much of the error is shared, and cancels
+        error = float(np.linalg.norm(special.softmax(first.log_weights) - special.softmax(second.log_weights)))
+    else:
+        error = math.hypot(first.log_marginal_likelihood_error or 0, second.log_marginal_likelihood_error or 0)
+    return Estimate(top - bottom, error)

@@ -1,0 +1,136 @@
+"""Alternative priors, fitted and set beside mine. Only summaries are kept, so memory is that of two fits."""
+
+import contextvars
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from varprior.errors import VarpriorError
+from varprior.fit.observed import Observed
+from varprior.fit.posterior import Posterior
+from varprior.fit.unknowns import Unknown
+from varprior.prior.joint import JointPrior
+from varprior.progress import checkpoint, reporting_to
+from varprior.sensitivity.agreement import Ranking, rank_experts
+from varprior.sensitivity.alternatives import MINE, Alternative, chosen
+from varprior.sensitivity.bayes_factors import log_bayes_factor
+from varprior.sensitivity.engines import Refit, under
+from varprior.sensitivity.loo import ROWS, Estimate, Loo, loo
+from varprior.sensitivity.response import reads_response
+
+LEVELS = 0.05, 0.25, 0.5, 0.75, 0.95
+FITTED, REWEIGHTED, REFITTED, SAME, FAILED = "fitted", "reweighted", "refitted", "same as mine", "not fitted"
+
+
+@dataclass(frozen=True)
+class Compared:
+    """One prior. `quantiles` are at LEVELS, for those of my unknowns that it has. If it FAILED, `reason` says why.
+
+    The difference and the log Bayes factor are against mine, and positive where this one does better.
+    """
+
+    name: str
+    meaning: str
+    how: str
+    reason: str = ""
+    quantiles: dict[Unknown, tuple[float, ...]] = field(default_factory=dict)
+    loo: Loo | None = None
+    elpd_difference: Estimate | None = None
+    log_bayes_factor: Estimate | None = None
+    no_bayes_factor: str = ""
+    reads_response: bool = False
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Mine comes first. `titles` name its unknowns."""
+
+    priors: tuple[Compared, ...]
+    titles: dict[Unknown, str]
+    rankings: tuple[Ranking, ...]
+
+
+def compare(
+    posterior: Posterior,
+    names: Sequence[str] | None = None,
+    others: Mapping[str, JointPrior] | None = None,
+    refit: Refit | None = None,
+    loo_rows: int = ROWS,
+) -> Comparison:
+    """`names` are from `alternatives.offered`, and by default all. `loo_rows` of 0 leaves out cross-validation."""
+    joint = posterior.joint
+    alternatives = chosen(joint, names, others or {})
+    with _naming(MINE):
+        own = loo(posterior, loo_rows) if loo_rows else None
+    quantiles = _quantiles(posterior, posterior)
+    found = [Compared(MINE, "the prior as it stands", FITTED, "", quantiles, own, reads_response=reads_response(joint))]
+    for each in alternatives:
+        try:
+            with _naming(each.name):
+                found.append(_compared(each, posterior, found[0], refit, loo_rows))
+        except VarpriorError as error:
+            found.append(Compared(each.name, each.meaning, FAILED, f"{error.place}: {error.cause}"))
+    has_experts = any(each.is_expert for each in alternatives)
+    with _naming("benchmark"):
+        rankings = tuple(rank_experts(posterior, refit)) if has_experts else ()
+    return Comparison(tuple(found), {each: each.title(joint.spec.forest) for each in posterior.unknowns}, rankings)
+
+
+def _naming(name: str) -> AbstractContextManager[None]:
+    """Puts the name before whatever progress is reported."""
+    outside = contextvars.copy_context()
+    return reporting_to(lambda activity: outside.copy().run(checkpoint, f"{name}: {activity}"))
+
+
+def _compared(other: Alternative, posterior: Posterior, mine: Compared, refit: Refit | None, rows: int) -> Compared:
+    checkpoint("Building the prior")
+    joint = other.build()
+    _require_same_data(joint, posterior)
+    fitted = under(joint, posterior, refit)
+    same_draws = fitted.draws is posterior.draws
+    if same_draws and np.array_equal(fitted.log_weights, posterior.log_weights):
+        return Compared(other.name, other.meaning, SAME, quantiles=mine.quantiles)
+    own = loo(fitted, rows) if mine.loo else None
+    try:
+        factor, refusal = log_bayes_factor(fitted, posterior), ""
+    except VarpriorError as error:
+        factor, refusal = None, error.cause
+    return Compared(
+        other.name,
+        other.meaning,
+        REWEIGHTED if same_draws else REFITTED,
+        quantiles=_quantiles(fitted, posterior),
+        loo=own,
+        elpd_difference=own.minus(mine.loo, same_draws) if own and mine.loo else None,
+        log_bayes_factor=factor,
+        no_bayes_factor=refusal,
+        reads_response=reads_response(joint),
+    )
+
+
+def _require_same_data(joint: JointPrior, posterior: Posterior) -> None:
+    if joint.evidence is posterior.joint.evidence:
+        return
+    theirs, ours = Observed(joint), posterior.draws.observed
+    # A density and a probability cannot be compared.
+    same_kind = (theirs.likelihood.link == "identity") == (ours.likelihood.link == "identity")
+    if not (same_kind and all(np.array_equal(getattr(theirs, v), getattr(ours, v)) for v in ("y", "trials"))):
+        raise VarpriorError("Data", "Its response differs from mine, in its values, order or kind.", "Use the same.")
+
+
+def _quantiles(fitted: Posterior, mine: Posterior) -> dict[Unknown, tuple[float, ...]]:
+    """A sum or a share of my tree has a posterior under any other tree of the same components."""
+    if fitted.joint.spec.model.likelihood.link != mine.joint.spec.model.likelihood.link:
+        return {}
+    as_mine, found = Posterior(mine.joint, fitted.draws, fitted.log_weights, fitted.weights, fitted.diagnostics), {}
+    blocks = (each.joint.spec.model.formula.blocks for each in (fitted, mine))
+    same_blocks = next(blocks) == next(blocks)
+    for unknown in mine.unknowns:
+        try:
+            if same_blocks or unknown.kind != "correlation":
+                found[unknown] = tuple(as_mine.marginal(unknown).ppf(LEVELS).tolist())
+        except (KeyError, VarpriorError):  # another formula, without that component or coefficient
+            continue
+    return found

@@ -1,0 +1,24 @@
+"""How much narrower the data made each unknown."""
+
+import math
+
+from varprior.fit.posterior import Posterior
+from varprior.fit.unknowns import Unknown
+from varprior.prior.marginal import key_quantiles
+
+DEFINITION = (
+    "Contraction is 1 − (posterior width / prior width)², for central 90% intervals: near 1 where the data decide, "
+    "and near 0 or below where they add little or disagree with the prior."
+)
+
+
+def contraction(posterior: Posterior, unknown: Unknown) -> float | None:
+    """None where the prior has no width: it is improper, or the unknown has no prior of its own.
+
+    For normal distributions this is the usual one minus the ratio of variances, which a half-Cauchy does not have.
+    """
+    prior = unknown.prior(posterior.joint)
+    if prior is None:
+        return None
+    (low, _, high), (first, last) = key_quantiles(prior), posterior.marginal(unknown).interval(0.9)
+    return 1 - min((last - first) / (high - low), 1e100) ** 2 if 0 < high - low < math.inf else None

@@ -1,0 +1,24 @@
+"""Fits by the name of an engine, and carries a fit over to another prior."""
+
+from collections.abc import Callable
+from typing import Any
+
+from varprior.fit.posterior import BUILT_IN, Posterior
+from varprior.prior.joint import JointPrior
+
+Refit = Callable[[JointPrior], Posterior]
+
+
+def fit_with(engine: str, joint: JointPrior, seed: int, ess: int | None = None, **options: Any) -> Posterior:
+    if engine == BUILT_IN:
+        from varprior.fit import builtin
+
+        return builtin.fit(joint, seed, ess)
+    from varprior.fit import stan
+
+    return stan.fit(joint, seed, ess, **options)
+
+
+def under(joint: JointPrior, posterior: Posterior, refit: Refit | None = None) -> Posterior:
+    """By reweighting where that can be trusted. With no `refit`, the same engine is used with a seed of 1."""
+    return posterior.reweighted(joint) or (refit(joint) if refit else fit_with(posterior.diagnostics.engine, joint, 1))

@@ -1,0 +1,191 @@
+"""Results as cells and sentences, which the window, the command line and the report all show.
+
+A table is a list of rows of text, with the header first.
+"""
+
+import math
+
+from varprior.fit.posterior import BUILT_IN, Posterior
+from varprior.fit.weights import LARGEST_K
+from varprior.sensitivity import scaling
+from varprior.sensitivity.agreement import Ranking
+from varprior.sensitivity.bayes_factors import why_no_marginal_likelihood
+from varprior.sensitivity.comparison import FAILED, Compared, Comparison
+from varprior.sensitivity.contraction import contraction
+from varprior.sensitivity.distance import POWERS, THRESHOLD
+from varprior.sensitivity.loo import Estimate
+from varprior.sensitivity.scaling import Sensitivity
+from varprior.wording import count, listing, number
+
+Cells = list[tuple[str, ...]]
+NONE = "–"
+_SCALES = {
+    "sd": "as a density of the sd",
+    "variance": "as a density of the variance",
+    "share": "as a density of the shares",
+    "distance": "as a density of the PC distance",
+    "correlation": "as a density of the correlation matrix",
+    "coefficient": "on the coefficient's own scale",
+}
+_DIAGNOSES = {
+    scaling.CONFLICT: "Possible prior-data conflict for {}: both the prior and the likelihood move the posterior.",
+    scaling.STRONG_PRIOR: "Possibly a strong prior with a weak likelihood for {}: only the prior moves the posterior.",
+    scaling.CAUSE_UNCLEAR: "The prior moves {}, but the draws cannot tell whether the likelihood does too.",
+    scaling.UNDECIDED: "For {} the draws cannot tell which side of the threshold the prior is on.",
+}
+
+
+def contraction_text(value: float | None) -> str:
+    return (
+        NONE if value is None else ">0.99" if value > 0.995 else "<-9" if value < -9 else f"{round(value, 2) + 0:.2f}"
+    )
+
+
+def posterior_cells(posterior: Posterior) -> Cells:
+    cells: Cells = [("", "median", "90% interval", "prior median", "contraction")]
+    for each in posterior.unknowns:
+        marginal, prior = posterior.marginal(each), each.prior(posterior.joint)
+        low, median, high = marginal.ppf([0.05, 0.5, 0.95])
+        # Three digits would hide the interval of a large intercept.
+        digits = 3 + max(0, math.floor(math.log10(abs(median) / (high - low)))) if median and high > low else 3
+        low, median, high = (
+            number(v, min(digits, 15)) if each.kind == "coefficient" else each.text(v) for v in (low, median, high)
+        )
+        before = each.text(prior.median()) if prior else NONE
+        title = each.title(posterior.joint.spec.forest)
+        cells.append((title, median, f"{low} to {high}", before, contraction_text(contraction(posterior, each))))
+    return cells
+
+
+def fit_sentences(posterior: Posterior) -> list[str]:
+    """The engine, its diagnostics and the marginal likelihood."""
+    found = posterior.diagnostics
+    parts = [count(found.draws, "draw"), f"an effective sample size of {found.ess:,.0f}"]
+    if found.pareto_k is not None and math.isfinite(found.pareto_k):
+        parts.append(f"a Pareto k of {found.pareto_k:.2f}")
+    if found.rhat is not None:
+        parts.append(f"a largest R-hat of {found.rhat:.3f}")
+    if found.divergences is not None:
+        parts.append(count(found.divergences, "divergence"))
+    engine = "The built-in fit" if found.engine == BUILT_IN else "Stan"
+    sentences = [f"{engine}{', reweighted from another prior,' * found.reweighted} gave {listing(parts)}."]
+    if (evidence := posterior.log_marginal_likelihood) is None:
+        sentences.append(f"There is no marginal likelihood, since {why_no_marginal_likelihood(posterior)}.")
+    else:
+        error = posterior.log_marginal_likelihood_error or 0.0
+        sentences.append(f"The log marginal likelihood is {Estimate(evidence, error)}.")
+    return [*sentences, *found.notices]
+
+
+def sensitivity_cells(result: Sensitivity) -> Cells:
+    cells: Cells = [("", "prior", "likelihood", "diagnosis", "priors that matter alone")]
+    for row in result.rows:
+        influences = listing([term.title for term in row.influences], 3)
+        cells.append((row.title, str(row.prior), str(row.likelihood), row.diagnosis or NONE, influences or NONE))
+    return cells
+
+
+def term_cells(result: Sensitivity) -> Cells:
+    """A column for the prior of each node and, unless there are very many, of each coefficient."""
+    terms = [term for term in result.terms if all(term in row.by_term for row in result.rows)]
+    header = ("", *(term.title for term in terms))
+    return [header, *((row.title, *(str(row.by_term[term]) for term in terms)) for row in result.rows)]
+
+
+def findings(result: Sensitivity) -> list[str]:
+    sentences = [
+        sentence.format(listing(titles))
+        for diagnosis, sentence in _DIAGNOSES.items()
+        if (titles := [row.title for row in result.rows if row.diagnosis == diagnosis])
+    ]
+    return sentences or ["Scaling all the priors together moves no posterior past the threshold."]
+
+
+def scaling_sentences(result: Sensitivity) -> list[str]:
+    """What was scaled, on which scale, and how to read the figures."""
+    scaled = [
+        f"{listing(titles)}, {words}"
+        for scale, words in _SCALES.items()
+        if (titles := [term.title for term in result.terms if term.scale == scale])
+    ]
+    unscaled = f", nor is the improper or horseshoe prior on {listing(result.unscaled)}" * bool(result.unscaled)
+    likelihood = "The likelihood is that of the rows given the effects."
+    if result.likelihood == scaling.INTEGRATED:
+        likelihood = "The likelihood has the effects integrated out, except in the rows for coefficients."
+    sentences = [
+        f"Each figure is the cumulative Jensen-Shannon distance that the posterior moves per doubling of the power, "
+        f"from powers of {POWERS[0]} and {POWERS[1]}. From {THRESHOLD} it counts as sensitive.",
+        f"These priors are scaled: {'; '.join(scaled)}." if scaled else "No prior can be scaled.",
+        f"The distribution of the effects given their variances is not scaled{unscaled}.",
+        likelihood,
+    ]
+    scores = [score for row in result.rows for score in (row.prior, row.likelihood, *row.by_term.values())]
+    if any("±" in str(score) for score in scores):
+        sentences.append(
+            "After ± is the Monte Carlo noise. A figure within twice that of the threshold decides nothing."
+        )
+    if any(score.value is None for score in scores):
+        sentences.append(f"A figure is withheld where the scaled weights collapse, or Pareto k passes {LARGEST_K}.")
+    return sentences
+
+
+def comparison_cells(comparison: Comparison) -> Cells:
+    cells: Cells = [("prior", "fit", "elpd difference", f"Pareto k above {LARGEST_K}", "log Bayes factor")]
+    for each in comparison.priors:
+        high = f"{each.loo.high_k:,} of {len(each.loo.rows):,}" if each.loo else NONE
+        factor = each.log_bayes_factor or ("refused" if each.no_bayes_factor else NONE)
+        cells.append((each.name, each.how, _difference(each, comparison.priors[0]), high, str(factor)))
+    return cells
+
+
+def _difference(each: Compared, mine: Compared) -> str:
+    if each is mine or not each.loo or not mine.loo:
+        return NONE
+    is_rough = bool(each.loo.high_k or mine.loo.high_k)
+    return f"{each.elpd_difference}{' (rough)' * is_rough}" if each.elpd_difference else "withheld"
+
+
+def interval_cells(comparison: Comparison) -> Cells:
+    """The median and 90% interval of each unknown under each prior."""
+    priors = [each for each in comparison.priors if each.quantiles]
+    cells: Cells = [("", *(each.name for each in priors))]
+    for unknown, title in comparison.titles.items():
+        found = (each.quantiles.get(unknown) for each in priors)
+        cells.append((title, *("{2} ({0} to {4})".format(*map(unknown.text, q)) if q else NONE for q in found)))
+    return cells
+
+
+def comparison_sentences(comparison: Comparison) -> list[str]:
+    priors, mine = comparison.priors, comparison.priors[0]
+    sentences = [f"{each.name}: {each.meaning}." for each in priors[1:]]
+    sentences += [f"{each.name} was not fitted. {each.reason}" for each in priors if each.how == FAILED]
+    sentences.append("Differences and Bayes factors are against mine, and positive where the other does better.")
+    if mine.loo:
+        sentences.append(f"{mine.loo.method} After ± is a standard error; for Bayes factors, the Monte Carlo one.")
+    sentences += [f"LOO for {each.name}: {each.loo.caveat}" for each in priors if each.loo and each.loo.caveat]
+    for reason in dict.fromkeys(each.no_bayes_factor for each in priors if each.no_bayes_factor):
+        names = [each.name for each in priors if each.no_bayes_factor == reason]
+        sentences.append(f"No Bayes factor for {listing(names)}. {reason}")
+    informed = [each.name for each in priors if each.reads_response]
+    if informed and any(each.log_bayes_factor for each in priors):
+        sentences.append(
+            f"Defaults in {listing(informed)} take a scale or centre from the response, "
+            "so the Bayes factors use the data twice."
+        )
+    return sentences
+
+
+def ranking_cells(ranking: Ranking) -> Cells:
+    rows = [(e.expert, number(e.divergence), NONE if e.ratio is None else number(e.ratio)) for e in ranking.experts]
+    return [("expert", "divergence", "ratio"), *rows]
+
+
+def ranking_sentence(ranking: Ranking) -> str:
+    if ranking.reason:
+        return f"The experts on {ranking.subject} cannot be ranked. {ranking.reason}"
+    reading = "A ratio above 1 means that the expert is further from the data than the benchmark is."
+    if ranking.experts[0].ratio is None:
+        reading = "The data say too little about it for a ratio, so the order mostly reflects who is vaguest."
+    return (
+        f"Experts on {ranking.subject}, the closest to the data first. The benchmark is {ranking.benchmark}. {reading}"
+    )
