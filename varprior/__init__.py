@@ -1,8 +1,10 @@
 """Joint variance priors for hierarchical models."""
 
+from typing import TYPE_CHECKING, Any
+
 from varprior import elicit, presets
 from varprior.api import Predictive, Prior, load, make_prior
-from varprior.errors import VarpriorError, VarpriorWarning
+from varprior.errors import FitError, VarpriorError, VarpriorWarning
 from varprior.examples import example
 from varprior.families import (
     LKJ,
@@ -29,6 +31,17 @@ from varprior.files.tables import read_table
 from varprior.model.balanced import Balanced
 from varprior.prior.marginal import Marginal
 
+if TYPE_CHECKING:
+    from varprior.api.posterior import Posterior
+else:
+
+    def __getattr__(name: str) -> Any:
+        if name != "Posterior":
+            raise AttributeError(f"module 'varprior' has no attribute {name!r}")
+        from varprior.api.posterior import Posterior  # the fit is slow to import
+
+        return Posterior
+
 
 def edit(prior: Prior) -> Prior:
     """Opens the prior in the window, and returns it as it stands when the window is closed."""
@@ -46,6 +59,7 @@ __all__ = [
     "Balanced",
     "Beta",
     "Dirichlet",
+    "FitError",
     "Flat",
     "Gamma",
     "HalfCauchy",
@@ -57,6 +71,7 @@ __all__ = [
     "LogNormal",
     "Marginal",
     "Normal",
+    "Posterior",
     "Predictive",
     "Prior",
     "StudentT",

@@ -6,7 +6,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from varprior.cli import new, outputs, predict, window
+from varprior.cli import fit, new, outputs, predict, window
 from varprior.errors import VarpriorError, VarpriorWarning
 
 
@@ -47,6 +47,6 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="", prog="varprior", required=True)
-    for module in (window, new, outputs, predict):
+    for module in (window, new, outputs, predict, fit):
         module.register(commands)
     return parser, list(commands.choices)

@@ -4,6 +4,8 @@ A table is a list of rows of text, with the header first.
 """
 
 import math
+import textwrap
+from collections.abc import Sequence
 
 from varprior.fit.posterior import BUILT_IN, Posterior
 from varprior.fit.weights import LARGEST_K
@@ -33,6 +35,12 @@ _DIAGNOSES = {
     scaling.CAUSE_UNCLEAR: "The prior moves {}, but the draws cannot tell whether the likelihood does too.",
     scaling.UNDECIDED: "For {} the draws cannot tell which side of the threshold the prior is on.",
 }
+
+
+def as_text(heading: str, cells: Cells, paragraphs: Sequence[str]) -> str:
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    rows = [f"  {'   '.join(map(str.ljust, row, widths))}".rstrip() for row in cells]
+    return "\n".join([heading, *rows, *[""] * bool(paragraphs), *(textwrap.fill(each, 100) for each in paragraphs)])
 
 
 def contraction_text(value: float | None) -> str:

@@ -1,44 +1,38 @@
-"""make_prior, load, and the Prior that they return."""
+"""The Prior, which hands on to the layers below."""
 
-import numbers
 import warnings
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from varprior import export
+from varprior.api.arguments import assign, check_seed, check_whole, in_order
+from varprior.api.predictive import Predictive
 from varprior.elicit import judging, records, subjects
 from varprior.errors import VarpriorError, VarpriorWarning, suggest
 from varprior.families import LKJ, CoefficientPrior, Family, SharePrior, TotalPrior
 from varprior.files import saved
-from varprior.files.attachments import FileAttachments
 from varprior.files.disk import PathLike, as_path, write_together
-from varprior.files.tables import open_table
-from varprior.model.edits import set_coefficient, set_correlation, set_fields
 from varprior.model.elicited import Kind
-from varprior.model.likelihood import make_model
-from varprior.model.spec import Spec, choose_scale
+from varprior.model.spec import Spec
 from varprior.model.statements import Statement
-from varprior.model.tree import default_forest
-from varprior.model.tree_text import format_tree, parse_tree
+from varprior.model.tree_text import format_tree
 from varprior.numeric import Array
-from varprior.predictive.prediction import Prediction
 from varprior.predictive.question import DRAWS, ROWS, SEED, Effort, Ends, Question, as_range
 from varprior.predictive.simulator import Simulator
 from varprior.prior import describe
-from varprior.prior.evidence import Evidence, Inputs
-from varprior.prior.fixed_priors import with_defaults
+from varprior.prior.evidence import Evidence
 from varprior.prior.joint import JointPrior
-from varprior.prior.marginal import VARIANCE_SCALES, Marginal, as_numbers
+from varprior.prior.marginal import VARIANCE_SCALES, Marginal
 from varprior.wording import listing
 
 if TYPE_CHECKING:
     import networkx as nx
     from matplotlib.figure import Figure
+
+    from varprior.api.posterior import Posterior
 
 MAX_DRAWN_VALUES = 200_000_000
 SAMPLE_SCALES = (*VARIANCE_SCALES, "log_variance", "share")
@@ -109,7 +103,7 @@ class Prior:
         notes: Mapping[str, str] | None = None,
     ) -> "Prior":
         """A copy with these priors and notes changed. None restores a node's default."""
-        spec = _assign(self.joint.spec, shares, totals, coefficients, correlations, notes)
+        spec = assign(self.joint.spec, shares, totals, coefficients, correlations, notes)
         return Prior(JointPrior(spec, self.joint.evidence))
 
     def elicit(
@@ -124,7 +118,7 @@ class Prior:
 
     def logpdf(self, theta: ArrayLike | Mapping[str, ArrayLike]) -> Any:
         """The joint log density of log variances: by name, or in an array whose last axis follows `components`."""
-        points = _in_order(theta, self.components, "Argument of logpdf")
+        points = in_order(theta, self.components, "Argument of logpdf")
         if points.shape[-1:] != (len(self.components),):
             remedy = f"Its last axis must hold the log variances of {listing(self.components)}."
             raise VarpriorError("Argument of logpdf", f"It has shape {points.shape}.", remedy)
@@ -162,15 +156,10 @@ class Prior:
 
     def sample(self, size: float, seed: int | None = None, scale: str = "variance") -> dict[str, Array]:
         """Exact draws by component, as variance, sd, precision, log_variance or share of the tree's total."""
-        most = MAX_DRAWN_VALUES // len(self.joint.spec.forest.nodes)
-        if not _is_whole(size) or not 1 <= size <= most:
-            raise VarpriorError("Number of draws", f"{size!r} will not do.", f"Give a whole number from 1 to {most:,}.")
-        if seed is not None and (not _is_whole(seed) or seed < 0):
-            raise VarpriorError("Seed", f"{seed!r} will not do.", "Give a whole number of 0 or more.")
+        size = check_whole(size, "Number of draws", 1, MAX_DRAWN_VALUES // len(self.joint.spec.forest.nodes))
         if scale not in SAMPLE_SCALES:
             raise VarpriorError("Scale", f"'{scale}' is not a scale.", suggest(str(scale), SAMPLE_SCALES))
-        seed = int(np.random.default_rng().integers(2**63)) if seed is None else seed
-        draws = self.joint.draw(int(size), int(seed), relative=scale == "share")
+        draws = self.joint.draw(size, check_seed(seed), relative=scale == "share")
         if scale == "log_variance":
             return {name: draws[name] for name in self.components}
         convert = VARIANCE_SCALES["variance" if scale == "share" else scale].from_line
@@ -204,6 +193,23 @@ class Prior:
             observed,
         )
         return Predictive(self.joint, question, Simulator(self.joint, Effort(draws, rows, seed)))
+
+    def fit(
+        self,
+        seed: int | None = 1,
+        engine: str = "built-in",
+        ess: int | None = None,
+        **stan_options: Any,
+    ) -> "Posterior":
+        """The posterior, by the "built-in" engine or by "stan". `ess` is the effective sample size to aim for.
+
+        Stan also takes `draws` for each chain, `adapt_delta` and `unchecked`.
+        """
+        from varprior.api.posterior import Posterior  # the fit is slow to import
+        from varprior.api.settings import Settings
+
+        settings = Settings.checked(engine, seed, ess, stan_options)
+        return Posterior(self, settings.fit(self.joint), settings)
 
     def plot(self, kind: str = "all", *, compare: "Prior | None" = None) -> "Figure":
         """`kind` is all, shares, totals, sd, variance, precision or tree. `compare` is drawn as a ghost."""
@@ -271,109 +277,3 @@ class Proposal:
 
     def __repr__(self) -> str:
         return str(self._elicitation)
-
-
-class Predictive(Prediction):
-    """Outcomes simulated from a prior: the `draws`, their `views`, and the `findings`."""
-
-    def plot(self, view: str = "all") -> "Figure":
-        """`view` is all, outcomes, groups, means or curves."""
-        from varprior.plots.predictive_figure import predictive_figure  # matplotlib is slow to import
-
-        return predictive_figure(self, view)
-
-
-def make_prior(
-    formula: str,
-    data: object,
-    family: str = "gaussian",
-    tree: str | None = None,
-    shares: Mapping[str, SharePrior] | None = None,
-    totals: Mapping[str, TotalPrior] | None = None,
-    coefficients: Mapping[str, CoefficientPrior] | None = None,
-    *,
-    correlations: Mapping[str, LKJ] | None = None,
-    dispersion: TotalPrior | None = None,
-    objects: Mapping[str, object] | None = None,
-    outcome_scale: float | None = None,
-    notes: Mapping[str, str] | None = None,
-) -> Prior:
-    """`data` is a path, a DataFrame, a dict of columns or a Balanced design.
-
-    `objects` holds graphs, matrices and pedigrees that the formula names in place of files.
-    Nodes that are given no prior get the default.
-    """
-    model = make_model(formula, family)
-    forest = default_forest(model) if tree is None else parse_tree(tree, model.components, model.formula.bundles)
-    spec = _assign(Spec(model, forest, dispersion=dispersion), shares, totals, coefficients, correlations, notes)
-    table = open_table(data)
-    folders = [Path.cwd(), *([table.source.path.parent] if table.source else [])]
-    evidence = Evidence(model, Inputs.of(table, FileAttachments(folders, _by_name(objects, "objects"))))
-    spec = replace(spec, scale=choose_scale(model, evidence.response_sd, outcome_scale))
-    return _announced(Prior(JointPrior(with_defaults(spec, evidence), evidence)))
-
-
-def load(path: PathLike, data: object = None, objects: Mapping[str, object] | None = None) -> Prior:
-    """Opens a saved prior. `data` replaces the data that the file names; False opens it without any."""
-    return _announced(Prior(*saved.load(as_path(path), data, _by_name(objects, "objects"))))
-
-
-def _announced(prior: Prior) -> Prior:
-    for notice in prior.notices:
-        warnings.warn(notice, VarpriorWarning, stacklevel=3)
-    return prior
-
-
-def _assign(
-    spec: Spec, shares: object, totals: object, coefficients: object, correlations: object, notes: object
-) -> Spec:
-    spec = set_fields(
-        spec,
-        split=_by_name(shares, "shares"),
-        total=_by_name(totals, "totals"),
-        note=_by_name(notes, "notes"),
-    )
-    for block, prior in _by_name(correlations, "correlations").items():
-        spec = set_correlation(spec, block, prior)
-    for key, prior in _by_name(coefficients, "coefficients").items():
-        spec = set_coefficient(spec, key, prior)
-    return spec
-
-
-def _by_name(values: object, argument: str) -> Mapping[str, Any]:
-    if values is not None and not isinstance(values, Mapping):
-        raise VarpriorError(
-            f"Argument {argument}", f"A {type(values).__name__} is not a dict.", 'Give it as {"name": value}.'
-        )
-    return values or {}
-
-
-def _is_whole(value: object) -> bool:
-    if isinstance(value, float | np.floating):
-        return float(value).is_integer()
-    return isinstance(value, numbers.Integral) and not isinstance(value, bool)
-
-
-def _names_in(values: Any) -> list[Any] | None:
-    """Of a mapping, a frame, a series or a record array. The 0, 1, … that pandas supplies are not names."""
-    if isinstance(values, Mapping):
-        return list(values)
-    fields = getattr(getattr(values, "dtype", None), "names", None)
-    names = list(values.keys() if hasattr(values, "keys") else getattr(values, "columns", fields or ()))
-    return None if names == list(range(len(names))) else names
-
-
-def _in_order(values: Any, components: tuple[str, ...], place: str) -> Array:
-    names = _names_in(values)
-    if names is None:
-        return as_numbers(values, place)
-    remedy = f"Give the log variances of {listing(components)}, each once under its name."
-    if missing := [name for name in components if name not in names]:
-        raise VarpriorError(place, f"It lacks {listing(missing)}.", remedy)
-    if repeated := [name for name in components if names.count(name) > 1]:
-        raise VarpriorError(place, f"It has {listing(repeated)} more than once.", remedy)
-    columns = [as_numbers(values[name], f"{place}, {name}") for name in components]
-    if len(shapes := {column.shape for column in columns} - {()}) > 1:
-        cause = f"Its entries have different shapes: {listing(sorted(map(str, shapes)))}."
-        raise VarpriorError(place, cause, "Give each one number, or the same number of values.")
-    return np.stack(np.broadcast_arrays(*columns), axis=-1)

@@ -1,0 +1,18 @@
+"""Simulated outcomes, with their plot."""
+
+from typing import TYPE_CHECKING
+
+from varprior.predictive.prediction import Prediction
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Predictive(Prediction):
+    """Outcomes simulated from a prior: the `draws`, their `views`, and the `findings`."""
+
+    def plot(self, view: str = "all") -> "Figure":
+        """`view` is all, outcomes, groups, means or curves."""
+        from varprior.plots.predictive_figure import predictive_figure  # matplotlib is slow to import
+
+        return predictive_figure(self, view)
