@@ -9,7 +9,8 @@ from pathlib import Path
 import cmdstanpy
 import pytest
 
-CACHE = Path(os.environ.get("VARPRIOR_STAN_CACHE", Path(tempfile.gettempdir(), "varprior-stan")))
+# Set as well as read, so that the Stan fit keeps its programs here and not in the user's own cache.
+CACHE = Path(os.environ.setdefault("VARPRIOR_STAN_CACHE", str(Path(tempfile.gettempdir(), "varprior-stan"))))
 logging.getLogger("cmdstanpy").disabled = True
 
 

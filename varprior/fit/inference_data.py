@@ -60,7 +60,8 @@ def _converter() -> Callable[..., Any]:
 
 def _variables(posterior: Posterior, chosen: Indices) -> tuple[dict[str, Array], dict[str, Any], dict[str, Any]]:
     variables: dict[str, Array] = {}
-    dims, coords = {}, {}
+    dims: dict[str, list[str]] = {}
+    coords = {}
     for kind in dict.fromkeys(each.kind for each in posterior.unknowns):
         members = [each for each in posterior.unknowns if each.kind == kind]
         columns = [tables.values_of(posterior, each, chosen) for each in members]

@@ -26,6 +26,8 @@ DRAWS, USUAL_ESS, LEAST_ESS, MOST_RUNS = 2500, 1000, 400, 4
 # Past this many numbers the chains are thinned, but never to fewer draws than that.
 MAX_STORED, _FEWEST_KEPT = 100_000_000, 1000
 MAX_DRAWS = 1_000_000
+# Chains that are this far apart on a second try would only waste hours on a third.
+_HOPELESS_RHAT = 1.5
 
 
 def fit(
@@ -67,15 +69,16 @@ def fit(
                 verdict = judge(run, least_ess)
                 if unchecked or not verdict.faults:
                     return _posterior(run, verdict, settings, number, time.perf_counter() - start)
-                if number < MOST_RUNS:
-                    settings = harder(settings, run, verdict, least_ess)
+                if number == MOST_RUNS or (number > 1 and verdict.rhat > _HOPELESS_RHAT):
+                    break
+                settings = harder(settings, run, verdict, least_ess)
     except OSError as problem:
         cause = f"It could not use its temporary folder ({problem.strerror})."
         raise VarpriorError(PLACE, cause, "Make room, or set TMPDIR to another folder.") from None
     faults = "; ".join(verdict.faults)
     raise VarpriorError(
         PLACE,
-        f"The draws are withheld. After {MOST_RUNS} runs, the last with {_words(settings)}, {faults}.",
+        f"The draws are withheld. After {number} runs, the last with {_words(settings)}, {faults}.",
         "Use firmer priors, or drop a component that the data cannot tell from another. To look at the faulty draws, "
         "ask for them with unchecked=True.",
     )
