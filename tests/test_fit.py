@@ -1,5 +1,7 @@
 """The built-in fit, against dense matrices, quadrature and calibration."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -355,6 +357,28 @@ def one_way(y, **arguments):
 def test_what_cannot_be_fitted_is_explained(make, cause):
     with pytest.raises(vp.VarpriorError, match=cause):
         fit(make())
+
+
+def test_draws_that_fail_where_the_posterior_lies_are_not_dropped_quietly(prior, monkeypatch):
+    """The proposal learns to avoid them, so they are few."""
+    exact, cut = GaussianIntegral.__call__, np.log(fit(prior).variance("a").ppf(0.9))
+
+    def failing_above(limit):
+        return lambda self, values, rng: replace(exact(self, values, rng), failed=values.log_variances["a"] > limit)
+
+    monkeypatch.setattr(GaussianIntegral, "__call__", failing_above(cut + 5))
+    fit(prior)
+    monkeypatch.setattr(GaussianIntegral, "__call__", failing_above(cut))
+    with pytest.raises(FitError, match="seem to matter"):
+        fit(prior)
+
+
+def test_aiming_at_the_mean_keeps_the_weights_even_on_a_long_walk():
+    """From the mode alone, under half of these draws would count."""
+    rng = np.random.default_rng(12)
+    data = {"t": np.arange(400), "y": rng.poisson(np.exp(0.7 + 0.6 * np.sin(np.arange(400) / 2)))}
+    found = fit(vp.make_prior("y ~ mc(t, model = 'ar1', rho = 0.7)", data, "poisson"), ess=1500).diagnostics
+    assert found.ess > 0.55 * found.draws
 
 
 def test_a_fit_can_be_cancelled(prior):

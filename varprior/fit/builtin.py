@@ -6,6 +6,7 @@ import numpy as np
 
 from varprior.errors import FitError
 from varprior.fit import sampler
+from varprior.fit.advice import advice
 from varprior.fit.draws import Draws
 from varprior.fit.gaussian import GaussianIntegral
 from varprior.fit.hyper import Hyper
@@ -35,8 +36,11 @@ def fit(joint: JointPrior, seed: int, ess: int | None = None) -> Posterior:
     if (seconds := budget.expected_seconds(integral)) > MAX_SECONDS:
         raise FitError(f"It would take about {seconds / 60:,.0f} minutes, and its limit is {MAX_SECONDS / 60:.0f}.")
     target = Target(hyper, integral)
-    found = sampler.sample(target, budget, np.random.default_rng(seed))
+    hint = ". Stan would probably be quicker" if advice(observed, seconds) else ""
+    found = sampler.sample(target, budget, np.random.default_rng(seed), hint)
     values, integrated, weights = hyper.decode(target.line(found.points)), found.integrated, found.weights
     draws = Draws(observed, values, integrated.coefficients, integrated.effects, found.log_weights)
-    diagnostics = Diagnostics(BUILT_IN, len(draws), weights.ess, time.perf_counter() - start, weights.pareto_k)
+    seconds = time.perf_counter() - start
+    notices = tuple(filter(None, [advice(observed, seconds)]))
+    diagnostics = Diagnostics(BUILT_IN, len(draws), weights.ess, seconds, weights.pareto_k, notices=notices)
     return Posterior(joint, draws, found.log_weights, weights.values, diagnostics)

@@ -53,3 +53,10 @@ class Counts:
         rest = 1 / (1 + odds)
         mean = odds * rest * trials
         return self._y - mean, mean * rest
+
+    def skew(self, score: Array, information: Array, dispersion: Array | None) -> Array:
+        """The slope of the information."""
+        if self._likelihood is POISSON:
+            return information
+        trials = np.maximum(self._as_binomial(np.zeros(1), dispersion)[1], 1e-300)
+        return information * (1 - 2 * (self._y - score) / trials)

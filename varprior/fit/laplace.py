@@ -155,6 +155,11 @@ class LaplaceIntegral(Integral):
             curvature = 1 + own_sd**2 * (groups.squares @ information)
             links = (self._links @ information) * (own_sd / np.sqrt(curvature))[self._link_group]
             left = self._products @ information - self._gather @ (links[self._first] * links[self._second])
+            if rng is not None:
+                # The mean of a skewed posterior is not its mode. Aiming at it takes out most of the weights' variance.
+                drift = -self._starts.variances * self._counts.skew(score, information, dispersion) / 2
+                nudge = own_sd * (groups.sums @ drift) / curvature
+                score, mean_z = score + drift - information * groups.on_rows(nudge, own_sd), mean_z + nudge
             gradient = own.scales * (self._design.T @ score).T - latent.times(own, own_x - own.mean)
             solved = latent.solver.solve(latent.with_prior(own, np.ascontiguousarray(left.T)), gradient, pairs, noise)
             change = self._design @ (solved.mean * own.scales).T
@@ -189,6 +194,7 @@ class LaplaceIntegral(Integral):
         for deviation in found.deviations.swapaxes(0, 1):
             change = self._design @ (deviation * given.scales).T
             shift = self._followed(change, sd, found.information, found.curvature)
+            self._starts.note_deviations(change + self._groups.on_rows(shift, sd))
             distance = (deviation * self._latent.times(given, deviation)).sum(axis=1)
             distance += (found.information * change**2).sum(axis=0) - (shift**2 * found.curvature).sum(axis=0)
             for sign in (1, -1):

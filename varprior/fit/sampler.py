@@ -19,15 +19,16 @@ _NOT_IDENTIFIED = "The likelihood cannot be computed accurately for these data, 
 _ROUNDS, _TRIAL_ROUNDS = 14, 4
 # Below this efficiency a less noisy likelihood is cheaper than more draws.
 _NOISY = 0.15
-_MOST_FAILED, _MOST_LIMITED = 0.02, 0.001
+_MOST_MISSED = 0.002
 
 
 @dataclass(frozen=True)
 class Sample:
-    """`log_weights` are raw, and add up to the marginal likelihood."""
+    """`log_weights` are raw, and add up to the marginal likelihood. `log_ratios` are those less the likelihood."""
 
     points: Array
     integrated: Integrated
+    log_ratios: Array
     log_weights: Array
     weights: Weights
 
@@ -38,32 +39,37 @@ class _Pool:
         self._rounds: list[Round] = []
         self.batches: list[Integrated] = []
         self.points, self._by_coordinate = np.empty((2, 0, target.size))
-        self._log_posterior, self._log_proposal = np.empty((2, 0))
+        self._log_prior, self._log_likelihood, self._log_proposal = np.empty((3, 0))
         self.efficiency = 1.0
 
     def add(self, latest: Round, rng: np.random.Generator, activity: str) -> None:
         points = latest.draw(rng)
         log_prior, by_coordinate = self._target.log_priors(points)
         found = self._target.integrate(points, rng, activity)
-        log_posterior = np.where(found.failed, -np.inf, found.log_likelihood + log_prior)
+        log_likelihood = np.where(found.failed, -np.inf, found.log_likelihood)
         self._rounds.append(latest)
         self.batches.append(found)
         proposals = [each.log_density(points, by_coordinate) for each in self._rounds]
         earlier = np.logaddexp(self._log_proposal, latest.log_density(self.points, self._by_coordinate))
         self._log_proposal = np.concatenate([earlier, np.logaddexp.reduce(proposals)])
-        self._log_posterior = np.concatenate([self._log_posterior, log_posterior])
+        self._log_prior = np.concatenate([self._log_prior, log_prior])
+        self._log_likelihood = np.concatenate([self._log_likelihood, log_likelihood])
         self.points, self._by_coordinate = (
             np.vstack([self.points, points]),
             np.vstack([self._by_coordinate, by_coordinate]),
         )
         if found.failed.mean() > 0.5:
             raise FitError(_NOT_IDENTIFIED)
-        own = special.softmax(log_posterior - proposals[-1])
+        own = special.softmax(log_prior + log_likelihood - proposals[-1])
         self.efficiency = float(1 / (own @ own) / len(own))
 
     @property
     def log_weights(self) -> Array:
-        return self._log_posterior - self._log_proposal
+        return self._log_likelihood + self.log_ratios
+
+    @property
+    def log_ratios(self) -> Array:
+        return self._log_prior - self._log_proposal
 
 
 @dataclass(frozen=True)
@@ -80,7 +86,8 @@ class Budget:
         return 1.5 * self.wanted(integral) * integral.seconds
 
 
-def sample(target: Target, budget: Budget, rng: np.random.Generator) -> Sample:
+def sample(target: Target, budget: Budget, rng: np.random.Generator, hint: str = "") -> Sample:
+    """`hint` ends each report of progress."""
     modes, integral = find_modes(target, rng), target.integral
     if not modes:
         raise FitError(_NOT_IDENTIFIED)
@@ -89,11 +96,8 @@ def sample(target: Target, budget: Budget, rng: np.random.Generator) -> Sample:
     first = 40 * target.size + min(wanted // 10, 600)
     pool, count, rounds, ess = _Pool(target), first, 0, 0.0
     while True:
-        pool.add(
-            Round(mixture, count, target),
-            rng,
-            f"Fitting: {min(ess / wanted, 0.99):.0%} ({{done:,}} of {count:,} more draws)",
-        )
+        activity = f"Fitting: {min(ess / wanted, 0.99):.0%} ({{done:,}} of {count:,} more draws){hint}"
+        pool.add(Round(mixture, count, target), rng, activity)
         weights, rounds, seconds_left = smoothed(pool.log_weights), rounds + 1, seconds_left - count * integral.seconds
         ess, is_sound, drawn = weights.ess, weights.pareto_k <= LARGEST_K, len(pool.points)
         if ess >= wanted and is_sound:
@@ -112,7 +116,7 @@ def sample(target: Target, budget: Budget, rng: np.random.Generator) -> Sample:
         else:
             needed = max((1.03 * wanted - ess) / efficiency, first / 2 if is_sound else drawn / 2)
             count = int(min(needed, (2 if rounds < 3 else 3) * drawn, room))
-    found = Sample(pool.points, joined(pool.batches), pool.log_weights, weights)
+    found = Sample(pool.points, joined(pool.batches), pool.log_ratios, pool.log_weights, weights)
     _vouch(target, found, min(wanted, LEAST_ESS))
     return found
 
@@ -120,7 +124,7 @@ def sample(target: Target, budget: Budget, rng: np.random.Generator) -> Sample:
 def _vouch(target: Target, found: Sample, least: int) -> None:
     weights, integrated = found.weights, found.integrated
     limited = weights.values * integrated.limited
-    if limited.sum() > _MOST_LIMITED:
+    if limited.sum() > _MOST_MISSED:
         heaviest = np.argsort(-limited)[: min(10, np.count_nonzero(limited > 1e-3 * limited.max()))]
         if not target.integral.is_unmoved_by_limits(target.hyper.decode(target.line(found.points[heaviest]))):
             raise FitError("Its result is withheld: the variances are too extreme, or too far apart, to compute with.")
@@ -130,5 +134,16 @@ def _vouch(target: Target, found: Sample, least: int) -> None:
             f"size of {weights.ess:,.0f} and a Pareto k of {weights.pareto_k:.2f}. "
             f"It needs at least {least:,} and at most {LARGEST_K}."
         )
-    if (failed := integrated.failed.mean()) > _MOST_FAILED:
-        raise FitError(f"Its result is withheld: {failed:.0%} of the draws could not be computed accurately.")
+    if _missed(found) > _MOST_MISSED:
+        raise FitError("Its result is withheld: the likelihood cannot be computed for variances that seem to matter.")
+
+
+def _missed(found: Sample) -> float:
+    """The weight that the failed draws would have, if each had the likelihood of the nearest one that did not fail."""
+    is_failed = found.integrated.failed
+    failed, points = np.flatnonzero(is_failed), found.points[~is_failed]
+    checked = failed[:: len(failed) // 200 + 1]
+    nearest = [((points - found.points[i]) ** 2).sum(axis=1).argmin() for i in checked]
+    log_weights = found.integrated.log_likelihood[~is_failed][nearest] + found.log_ratios[checked]
+    relative = np.minimum(log_weights - special.logsumexp(found.log_weights), 0)
+    return float(np.exp(relative).mean() * len(failed)) if len(failed) else 0.0

@@ -8,6 +8,7 @@ from varprior.numeric import Array, Mask
 _MOST, _MOST_CELLS = 600, 5_000_000
 # An sd on a link that is well below this has little effect on the rest.
 _SMALL_SD = 0.05
+_LARGEST_SQUARE = 4.0
 
 
 def _features(values: Values) -> Array:
@@ -23,6 +24,12 @@ class Starts:
         self._known: list[Array] = []
         self._noted: list[tuple[Array, Array, Array]] = []
         self._room = _MOST
+        self.variances: Array = np.zeros((1, 1))  # of each row's predictor, as a column
+        self._squares, self._count = self.variances, 0
+
+    def note_deviations(self, deviations: Array) -> None:
+        self._squares = self._squares + np.fmin(deviations**2, _LARGEST_SQUARE).sum(axis=1, keepdims=True)
+        self._count += deviations.shape[1]
 
     def note(self, values: Values, effects: Array, inner: Array, converged: Mask) -> None:
         self._room = max(1, min(_MOST, _MOST_CELLS // (effects.shape[1] + len(inner))))
@@ -30,6 +37,8 @@ class Starts:
             self._noted.append((_features(values)[converged], effects[converged], inner.T[converged]))
 
     def settle(self) -> None:
+        if self._count:
+            self.variances, self._squares, self._count = self._squares / self._count, np.zeros((1, 1)), 0
         if self._noted:
             batches = [*self._noted, *([self._known] if self._known else [])]
             self._known, self._noted = [np.concatenate(each)[: self._room] for each in zip(*batches, strict=True)], []
