@@ -255,18 +255,19 @@ def test_the_engines_agree(name):
 @pytest.mark.stan
 @pytest.mark.parametrize("name", MODELS)
 def test_the_program_is_the_exported_one_and_our_log_likelihood_is_its_log_lik(name, tmp_path):
-    """The fit's draws are given to the exported program, whose log_lik must match. So must its log density."""
+    """One seed takes both programs to the same random points, and a few steps on."""
     import cmdstanpy
 
     prior = built(name)
     model, exported = stan_model.runnable(prior.joint), cmdstan.compiled(prior.export("stan-model"))
-    settings = {"chains": 1, "iter_warmup": 100, "iter_sampling": 8, "seed": 1, "sig_figs": 18, "show_progress": False}
+    settings = {"chains": 3, "iter_sampling": 1, "seed": 1, "sig_figs": 18, "show_progress": False}
+    settings |= {"iter_warmup": 0, "adapt_engaged": False, "step_size": 1e-4, "max_treedepth": 2}
     ours = cmdstanpy.CmdStanModel(exe_file=stan_cache.compiled(model.code, tmp_path)).sample(model.data, **settings)
     found, ids = ours.stan_variables(), identifiers(prior.graph())
     draws = stan_chains.to_draws(Observed(prior.joint), model, found, np.random.default_rng(0))
-    theirs = exported.sample(prior.model_data(), **settings)  # the same density and seed give the same chain
-    assert ours.method_variables()["lp__"] == pytest.approx(theirs.method_variables()["lp__"], abs=1e-6)
-    assert pytest.approx(theirs.stan_variable("log_lik"), abs=1e-6) == draws.pointwise(slice(None)).T
+    theirs = exported.sample(prior.model_data(), **settings)
+    assert ours.method_variables()["lp__"] == pytest.approx(theirs.method_variables()["lp__"], rel=1e-9)
+    assert pytest.approx(theirs.stan_variable("log_lik"), rel=1e-8) == draws.pointwise(slice(None)).T
     for component, node in prior.joint.spec.forest.leaves.items():
         sd = np.exp(draws.values.log_variances[component] / 2)
         assert sd == pytest.approx(theirs.stan_variable(f"sd_{ids[node.name]}"), rel=1e-6)
@@ -290,10 +291,12 @@ def far_tail():
 def test_log_variances_survive_where_the_sd_rounds_to_zero():
     cmdstan.require()
     prior = far_tail()
-    variances = stan.fit(prior.joint, 1, draws=1000, unchecked=True).draws.values.log_variances
+    posterior = stan.fit(prior.joint, 1, 400)
+    variances = posterior.draws.values.log_variances
     logits = variances["u"] - variances["v"]
     assert np.isfinite(logits).all() and (np.exp(variances["v"] / 2) == 0).any()
-    assert stats.kstest(logits, prior.joint.splits["s1"].child(0).probability).statistic < 0.05
+    gap = stats.kstest(logits, prior.joint.splits["s1"].child(0).probability).statistic
+    assert gap < 1.63 / posterior.diagnostics.ess**0.5
 
 
 @on_linux

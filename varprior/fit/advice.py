@@ -4,13 +4,14 @@ import math
 import os
 
 from varprior.fit.observed import Observed
+from varprior.fit.stan import DRAWS
+from varprior.fit.stan_chains import CHAINS, Settings
 from varprior.model.likelihood import GAUSSIAN
 
 # Processor seconds, from benchmarks/fit.py. A gradient's cost is in the terms of the predictor, the rows of the
 # likelihood, the levels, and the entries of matrices.
 _COMPILE, _OVERHEAD = 25.0, 2.0
 _GRADIENT, _TERM, _COUNT_ROW, _LEVEL, _ENTRY = 5e-6, 8e-9, 3e-8, 2e-8, 5e-10
-_CHAINS, _ITERATIONS = 4, 3500
 # The estimate is rough and Stan may need a second run, so it has to win clearly.
 _MARGIN = 2.0
 
@@ -25,12 +26,12 @@ def stan_processor_seconds(observed: Observed) -> float:
     # Trajectories lengthen as the data pin down the effects of the coarsest component, and with the dimension.
     pinned = rows / min((each.size for each in structures), default=rows)
     steps = min(1023.0, max(8 * math.sqrt(pinned), 14 * (levels + observed.fixed.shape[1]) ** 0.25))
-    return _OVERHEAD + _CHAINS * _ITERATIONS * steps * gradient
+    return _OVERHEAD + CHAINS * (Settings.warmup + DRAWS) * steps * gradient
 
 
 def advice(observed: Observed, builtin_seconds: float) -> str | None:
     """A sentence for the user, or None where the built-in fit is about as quick or quicker."""
-    seconds = _COMPILE + stan_processor_seconds(observed) / min(_CHAINS, os.cpu_count() or 1)
+    seconds = _COMPILE + stan_processor_seconds(observed) / min(CHAINS, os.cpu_count() or 1)
     if _MARGIN * seconds > builtin_seconds:
         return None
     return (
