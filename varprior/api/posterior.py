@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import TYPE_CHECKING, Any
 
 from varprior.api.arguments import by_name, check_seed, check_whole, require_not_source
@@ -13,6 +13,8 @@ from varprior.errors import VarpriorError
 from varprior.files.disk import PathLike, as_path, replacing
 from varprior.fit import posterior as fitted
 from varprior.fit import tables as draw_tables
+from varprior.fit.draws import Draws
+from varprior.fit.observed import Observed
 from varprior.numeric import Array
 from varprior.prior.marginal import Marginal
 from varprior.sensitivity import comparison, engines, scaling, tables
@@ -30,6 +32,20 @@ class Posterior:
 
     def __init__(self, prior: Prior, result: fitted.Posterior, settings: Settings) -> None:
         self.prior, self.result, self._settings = prior, result, settings
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        """The fit as it was drawn. Its rows are read again, and it is reweighted again."""
+        result = self.result.reweighted(self.result.draws.joint) if self.diagnostics.reweighted else self.result
+        assert result is not None
+        arrays = {each.name: getattr(result.draws, each.name) for each in fields(Draws) if each.name != "observed"}
+        weighting = result.log_weights, result.weights, result.diagnostics
+        return self.prior, self._settings, Prior(result.draws.joint), arrays, weighting
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self.prior, self._settings, drawn_under, arrays, weighting = state
+        draws = Draws(Observed(drawn_under.joint), **arrays)
+        drawn = fitted.Posterior(draws.joint, draws, *weighting)
+        self.result = engines.under(self.prior.joint, drawn, self._settings.fit)
 
     def sd(self, node: str) -> Marginal:
         return self.result.sd(node)

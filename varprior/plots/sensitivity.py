@@ -49,7 +49,7 @@ def draw_forest(axes: Axes, comparison: Comparison, unknown: Unknown, palette: P
         axes.plot(median, row, "o", color=colour, markerfacecolor=palette.background, markersize=5.5)
         if not row:
             axes.axvline(median, color=palette.ghost, linestyle=":", linewidth=0.8, zorder=0)
-    axes.xaxis.set_major_locator(MaxNLocator(4))
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     is_share = unknown.scale is SHARE
     axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{100 * x:g}%" if is_share else number(x + 0.0, 7)))
     title = _short(comparison.titles[unknown], 36)
@@ -73,7 +73,7 @@ def draw_scaling(axes: Axes, result: Sensitivity, palette: Palette) -> None:
             if score.value is None:
                 axes.text(0, place, " withheld", va="center", color=colour, fontsize=FONT_SIZE - 2)
     axes.axvline(THRESHOLD, color=palette.ghost, linestyle="--", linewidth=0.9, label=f"threshold, {THRESHOLD}")
-    axes.set_xscale("symlog", linthresh=2 * THRESHOLD, linscale=1)
+    axes.set_xscale("symlog", linthresh=2 * THRESHOLD, linscale=0.6)
     end = max(axes.dataLim.x1 * 1.15, 2 * THRESHOLD)
     ticks = [tick for tick in (0, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100) if tick <= end]
     axes.set_xticks(ticks, [number(tick) for tick in ticks])

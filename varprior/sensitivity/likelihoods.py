@@ -1,45 +1,74 @@
 """The likelihood of each draw's variances, with the effects and coefficients integrated out."""
 
+import copy
+import functools
+import math
+
 import numpy as np
 
 from varprior.errors import FitError, VarpriorError
+from varprior.fit.gaussian import GaussianIntegral
 from varprior.fit.hyper import Hyper, Values
+from varprior.fit.integral import Integral
+from varprior.fit.laplace import LaplaceIntegral
 from varprior.fit.observed import Observed
 from varprior.fit.posterior import BUILT_IN, Posterior
 from varprior.model.likelihood import GAUSSIAN
-from varprior.numeric import Array
+from varprior.numeric import Array, Indices
 from varprior.progress import checkpoint
+from varprior.sensitivity.lines import noise_variance
 
 _CELLS_AT_ONCE = 150_000
+# A row whose standard error is this many times larger says nothing.
+_SILENCED = 1e10
 
 
-def integrated_log_likelihood(posterior: Posterior) -> Array:
+def counted(weights: Array) -> Indices:
+    """The draws with any weight to speak of."""
+    return np.flatnonzero(weights > 1e-12 / len(weights))
+
+
+class IntegratedLikelihood:
     """Exact for a Gaussian model, and Laplace's approximation otherwise. NaN where it cannot be computed."""
-    from varprior.fit.gaussian import GaussianIntegral
-    from varprior.fit.laplace import LaplaceIntegral
 
-    observed, hyper, values = Observed(posterior.joint), Hyper(posterior.joint), posterior.draws.values
-    remedy = "Scale the conditional likelihood."
-    mixed = {each.name for each in hyper.coordinates if each.kind == "mixing"}
-    if mixed and (posterior.diagnostics.engine != BUILT_IN or posterior.diagnostics.reweighted):
-        raise VarpriorError("Integrated likelihood", "With Student-t priors it needs a fresh built-in fit.", remedy)
-    try:
-        integral = (GaussianIntegral if observed.likelihood is GAUSSIAN else LaplaceIntegral)(observed)
-    except FitError as error:
-        raise VarpriorError("Integrated likelihood", error.cause, remedy) from None
-    result, step = np.full(len(posterior.weights), np.nan), max(1, _CELLS_AT_ONCE // integral.cells)
-    counted = np.flatnonzero(posterior.weights > 1e-12 / len(result))
-    for start in range(0, len(counted), step):
-        checkpoint(f"Integrating out the effects: {start / len(counted):.0%}")
-        rows = counted[start : start + step]
-        batch = Values(
-            {name: each[rows] for name, each in values.log_variances.items()},
-            {name: each[rows] for name, each in values.roots.items()},
-            None if values.dispersion is None else values.dispersion[rows],
-            {name: values.mixing[name][rows] for name in mixed},
-        )
-        found = integral(batch, None)
-        result[rows] = np.where(found.failed, np.nan, found.log_likelihood)
-        if not start:
-            integral.learn()
-    return result
+    def __init__(self, posterior: Posterior) -> None:
+        self._posterior, self._observed, remedy = posterior, Observed(posterior.joint), "Use the conditional one."
+        self._mixed = [each.name for each in Hyper(posterior.joint).coordinates if each.kind == "mixing"]
+        if self._mixed and (posterior.diagnostics.engine != BUILT_IN or posterior.diagnostics.reweighted):
+            raise VarpriorError("Integrated likelihood", "With Student-t priors it needs a fresh built-in fit.", remedy)
+        is_gaussian = self._observed.likelihood is GAUSSIAN
+        try:
+            self._integral = (GaussianIntegral if is_gaussian else LaplaceIntegral)(self._observed)
+        except FitError as error:
+            raise VarpriorError("Integrated likelihood", error.cause, remedy) from None
+        self.seconds = self._integral.seconds * len(posterior.weights)
+
+    @functools.cached_property
+    def log_likelihood(self) -> Array:
+        return self._at_draws(self._integral)
+
+    def given_the_rest(self, row: int) -> Array:
+        """The log density of one row of a Gaussian model, given all the others and the variances."""
+        without, seen = copy.copy(self._observed), self._observed
+        without.se = np.where(np.arange(len(seen.se)) == row, _SILENCED * seen.se, seen.se)
+        noise = seen.se[row] ** 2 if seen.has_errors else noise_variance(self._posterior.draws, np.array([row]))[0]
+        silenced = -np.log(2 * math.pi * noise) / 2 - math.log(_SILENCED)
+        return self.log_likelihood - self._at_draws(GaussianIntegral(without)) + silenced
+
+    def _at_draws(self, integral: Integral) -> Array:
+        values, wanted = self._posterior.draws.values, counted(self._posterior.weights)
+        result, step = np.full(len(self._posterior.weights), np.nan), max(1, _CELLS_AT_ONCE // integral.cells)
+        for start in range(0, len(wanted), step):
+            checkpoint(f"Integrating out the effects: {start / len(wanted):.0%}")
+            rows = wanted[start : start + step]
+            batch = Values(
+                {name: each[rows] for name, each in values.log_variances.items()},
+                {name: each[rows] for name, each in values.roots.items()},
+                None if values.dispersion is None else values.dispersion[rows],
+                {name: values.mixing[name][rows] for name in self._mixed},
+            )
+            found = integral(batch, None)
+            result[rows] = np.where(found.failed, np.nan, found.log_likelihood)
+            if not start:
+                integral.learn()
+        return result

@@ -1,21 +1,28 @@
 """Leave-one-out cross-validation by Pareto-smoothed importance sampling, from weighted draws."""
 
+import functools
 import math
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy import special
 
+from varprior.errors import VarpriorError
 from varprior.fit.posterior import Posterior
-from varprior.fit.weights import LARGEST_K, smoothed
+from varprior.fit.weights import LARGEST_K, Weights, smoothed
+from varprior.model.likelihood import GAUSSIAN
 from varprior.numeric import Array, Indices
 from varprior.progress import checkpoint
+from varprior.sensitivity.likelihoods import IntegratedLikelihood, counted
 from varprior.sensitivity.pointwise import Pointwise
 from varprior.sensitivity.scaling import inflation
-from varprior.wording import number
+from varprior.wording import count, number
 
 ROWS = 1000
 # Up to this part of the rows may pass the largest sound k, by a little, before the result is withheld.
 TOLERATED = 0.02
+# The seconds are by the integral's own reckoning, so the result does not depend on the clock.
+_MOST_REDONE, _REDOING_SECONDS = 30, 10.0
 
 
 @dataclass(frozen=True)
@@ -32,15 +39,17 @@ class Estimate:
 class Loo:
     """`pointwise` and `pareto_k` are for `rows`, which count from 0 among the `size` rows that have a response.
 
-    `integrated` names the node whose effects were integrated out. `influence` is each draw's Monte Carlo error.
+    `integrated` names the nodes whose effects were integrated out. `influence` is each draw's Monte Carlo error.
+    In `redone` rows all the effects were integrated out.
     """
 
     rows: Indices
     size: int
     pointwise: Array
     pareto_k: Array
-    integrated: str | None
+    integrated: tuple[str, ...]
     influence: Array = field(repr=False)
+    redone: int = 0
 
     @property
     def high_k(self) -> int:
@@ -68,9 +77,10 @@ class Loo:
 
     @property
     def method(self) -> str:
-        rows = f"{len(self.rows):,} rows drawn at random from" if len(self.rows) < self.size else "each of"
-        text = f"PSIS-LOO leaves out {rows} the {self.size:,} rows in turn"
-        return text + (f", with the effects of {self.integrated} integrated out." if self.integrated else ".")
+        rows = f"a random {len(self.rows):,} of " * (len(self.rows) < self.size)
+        text = f"PSIS-LOO leaves out each of {rows}the {self.size:,} rows in turn"
+        text += f", with its own effect of {' or '.join(self.integrated)} integrated out" * bool(self.integrated)
+        return text + f". For {count(self.redone, 'row')}, every effect is integrated out" * bool(self.redone) + "."
 
     @property
     def caveat(self) -> str:
@@ -87,18 +97,44 @@ def loo(posterior: Posterior, most_rows: int = ROWS) -> Loo:
     """Memory is that of one row. The subsample depends only on the number of rows, so fits can be compared."""
     size, density, weights = len(posterior.draws.observed.y), Pointwise(posterior.draws), posterior.weights
     rows = np.sort(np.random.default_rng(0).permutation(size)[:most_rows])
-    counted = np.flatnonzero(weights > 1e-12 / len(weights))
+    kept, exact, redone = counted(weights), _Exact(posterior), 0
     (pointwise, pareto_k), influence = np.empty((2, len(rows))), len(rows) * weights
-    for i, row in enumerate(rows):
+    for i, row in enumerate(rows.tolist()):
         checkpoint(f"Leaving out row {i + 1:,} of {len(rows):,}")
         with np.errstate(all="ignore"):
-            log_density = density(int(row))[counted]
-        if not np.isfinite(log_density).all():
-            pointwise[i], pareto_k[i] = np.nan, np.inf
-            continue
-        without = smoothed(posterior.log_weights[counted] - log_density)
-        top = log_density.max()
-        pointwise[i], pareto_k[i] = top + np.log(without.values @ np.exp(log_density - top)), without.pareto_k
-        influence[counted] -= without.values
-    name = density.component and posterior.joint.spec.forest.leaves[density.component].name
-    return Loo(rows, size, pointwise, pareto_k, name, influence * math.sqrt(inflation(posterior)))
+            pointwise[i], without = _left_out(posterior.log_weights[kept], density(row)[kept])
+            if without.pareto_k > LARGEST_K and (better := exact(row)) is not None:
+                (pointwise[i], without), redone = _left_out(posterior.log_weights[kept], better[kept]), redone + 1
+        pareto_k[i] = without.pareto_k
+        influence[kept] -= without.values
+    leaves = posterior.joint.spec.forest.leaves
+    names = tuple(leaf.name for component, leaf in leaves.items() if component in density.integrated)
+    return Loo(rows, size, pointwise, pareto_k, names, influence * math.sqrt(inflation(posterior)), redone)
+
+
+def _left_out(log_weights: Array, log_density: Array) -> tuple[float, Weights]:
+    if not np.isfinite(log_density).all():
+        return math.nan, Weights(np.zeros_like(log_weights), math.inf)
+    without = smoothed(log_weights - log_density)
+    return float(special.logsumexp(log_density + np.log(without.values))), without
+
+
+class _Exact:
+    """Integrates every effect out of a troublesome Gaussian row, for as many rows as there is time for."""
+
+    def __init__(self, posterior: Posterior) -> None:
+        self._posterior, self._tries = posterior, 0
+
+    @functools.cached_property
+    def _likelihood(self) -> IntegratedLikelihood | None:
+        try:
+            is_gaussian = self._posterior.draws.observed.likelihood is GAUSSIAN
+            return IntegratedLikelihood(self._posterior) if is_gaussian else None
+        except VarpriorError:  # such as the horseshoe
+            return None
+
+    def __call__(self, row: int) -> Array | None:
+        self._tries += 1
+        if not self._likelihood or self._tries > min(_MOST_REDONE, _REDOING_SECONDS / self._likelihood.seconds):
+            return None
+        return self._likelihood.given_the_rest(row)

@@ -10,7 +10,7 @@ from varprior.fit.unknowns import Unknown
 from varprior.progress import checkpoint
 from varprior.sensitivity.contraction import contraction
 from varprior.sensitivity.distance import Ordered, Score, Tilt
-from varprior.sensitivity.likelihoods import integrated_log_likelihood
+from varprior.sensitivity.likelihoods import IntegratedLikelihood
 from varprior.sensitivity.terms import Term, prior_terms
 
 CONDITIONAL, INTEGRATED = LIKELIHOODS = "conditional", "integrated"
@@ -75,7 +75,9 @@ def power_scale(posterior: Posterior, likelihood: str = CONDITIONAL) -> Sensitiv
         checkpoint("Power-scaling the prior")
         tilts[term], total = Tilt(weights, density), total + density
     together, conditional = Tilt(weights, total), Tilt(weights, posterior.draws.log_likelihood)
-    of_variances = Tilt(weights, integrated_log_likelihood(posterior)) if likelihood == INTEGRATED else conditional
+    of_variances = (
+        Tilt(weights, IntegratedLikelihood(posterior).log_likelihood) if likelihood == INTEGRATED else conditional
+    )
     rows: list[Scaled] = []
     is_crowded = len(joint.coefficients) > MAX_CROSSED
     for unknown in posterior.unknowns:
