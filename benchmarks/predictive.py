@@ -19,8 +19,9 @@ from PySide6.QtWidgets import QApplication
 import varprior as vp
 from benchmarks.scenarios import SCENARIOS
 from benchmarks.timing import duration, heading, line, median_seconds
+from benchmarks.window import opened
 from varprior.examples import EXAMPLES
-from varprior.gui.launch import make_window
+from varprior.gui.workspace import Workspace
 from varprior.predictive.prediction import Prediction
 from varprior.predictive.question import Effort, Question
 from varprior.predictive.simulator import Simulator
@@ -28,15 +29,9 @@ from varprior.predictive.simulator import Simulator
 LARGE = ("32,400 regions", "1,000,000 rows", "200 sires", "rw1, 100,000", "20,000 subjects")
 
 
-def in_window(prior: vp.Prior) -> list[float]:
+def in_window(workspace: Workspace) -> list[float]:
     """From the request to the painted plot: opening the tab, the slowest other view, and a step of a drag."""
-    window = make_window(embedded=True)
-    window.resize(1280, 720)
-    window.session.adopt(prior.joint, (), "benchmark")
-    window.show()
-    document, workspace = window.session.document, window.workspace
-    assert document is not None and workspace is not None
-    tabs = workspace.tabs
+    document, tabs = workspace.document, workspace.tabs
     for _ in range(3):
         QApplication.processEvents()
 
@@ -55,14 +50,14 @@ def in_window(prior: vp.Prior) -> list[float]:
         tabs.predictive.page.refresh()
 
     def step(upper: float) -> None:
-        document.assign("Slide", next(iter(prior.totals)), "total", lambda _: vp.PC(upper, 0.05), print, "drag")
+        document.assign(
+            "Slide", next(iter(document.joint.totals)), "total", lambda _: vp.PC(upper, 0.05), print, "drag"
+        )
 
     opening = until_painted(lambda: tabs.setCurrentWidget(tabs.predictive))
     other = max(until_painted(lambda view=view: choose(view)) for view in (1, 2, 3, 0))
     document.set_dragging(True)
     steps = [until_painted(lambda i=i: step(1 + i / 50)) for i in range(15)]
-    window.session.discard()
-    window.close()
     return [opening, other, statistics.median(steps)]
 
 
@@ -86,7 +81,10 @@ def main() -> None:
     _ = QApplication.instance() or QApplication([])
     heading("Example", "Opening the tab", "Slowest change of view", "Step of a drag")
     for example in EXAMPLES:
-        runs = [in_window(vp.example(example.name)) for _ in range(3)]
+        runs = []
+        for _ in range(3):
+            with opened(vp.example(example.name)) as workspace:
+                runs.append(in_window(workspace))
         line(example.name, *(duration(statistics.median(times)) for times in zip(*runs, strict=True)))
     heading("Model", "First simulation", "With another prior", "All views", "Peak of arrays")
     for name in SCENARIOS:

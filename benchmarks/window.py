@@ -4,20 +4,23 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 import varprior as vp
 from benchmarks.timing import forget
 from varprior.files.attachments import FileAttachments
+from varprior.gui.document import Document
 from varprior.gui.jobs import join_cancelled
 from varprior.gui.launch import make_window
 from varprior.gui.model_dialog import CheckedModel
+from varprior.gui.workspace import Workspace
 from varprior.model.edits import Edit
 from varprior.model.likelihood import LIKELIHOODS
 from varprior.model.spec import Spec
@@ -63,20 +66,33 @@ def start_seconds(repeats: int) -> tuple[float, float]:
     return statistics.median(times[OURS][1:]), statistics.median(times[BARE][1:])
 
 
-def slider_seconds(prior: vp.Prior, split: str, tab: int) -> float:
-    """From a mouse move on the split's first slider to the repainted tree, sentence and plots."""
+@contextmanager
+def opened(prior: vp.Prior) -> Iterator[Workspace]:
     window = make_window(embedded=True)
     window.resize(1280, 720)
     window.session.adopt(prior.joint, (), "benchmark")
     window.show()
-    document, workspace = window.session.document, window.workspace
-    assert document is not None and workspace is not None
-    document.select([split])
-    workspace.tabs.setCurrentIndex(tab)
-    QTest.qWait(300)
+    assert window.workspace is not None
+    yield window.workspace
+    window.session.discard()
+    window.close()
+
+
+def slider_seconds(prior: vp.Prior, split: str, tab: int) -> float:
+    with opened(prior) as workspace:
+        workspace.document.select([split])
+        workspace.tabs.setCurrentIndex(tab)
+        QTest.qWait(300)
+        slider = workspace.inspector.division.sliders[0].slider
+        return statistics.median(drag_seconds(workspace.document, slider, range(30 + tab, slider.width() - 30, 5)))
+
+
+def drag_seconds(
+    document: Document, slider: QWidget, pixels: Iterable[int], counts: Callable[[], object] = lambda: True
+) -> list[float]:
+    """From each mouse move to the repainted tree, sentence and plots, for the steps that `counts` accepts."""
     forget()
-    slider = workspace.inspector.division.sliders[0].slider
-    points = [QPoint(x, slider.height() // 2) for x in range(30 + tab, slider.width() - 30, 5)]
+    points = [QPoint(x, slider.height() // 2) for x in pixels]
     QTest.mousePress(slider, Qt.MouseButton.LeftButton, pos=points[0])
     times = []
     for point in points[1:]:
@@ -86,12 +102,10 @@ def slider_seconds(prior: vp.Prior, split: str, tab: int) -> float:
             QApplication.processEvents()
         for _ in range(2):  # the canvas schedules its repaint in the first pass
             QApplication.processEvents()
-        if document.spec is not before:
+        if document.spec is not before and counts():
             times.append(time.perf_counter() - start)
     QTest.mouseRelease(slider, Qt.MouseButton.LeftButton, pos=points[-1])
-    window.session.discard()
-    window.close()
-    return statistics.median(times)
+    return times
 
 
 class Watchdog:
@@ -108,7 +122,7 @@ class Watchdog:
         self.longest, self._last = max(self.longest, now - self._last), now
 
 
-def _wait(done: Callable[[], object]) -> None:
+def wait(done: Callable[[], object]) -> None:
     while not done():
         QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
 
@@ -131,11 +145,11 @@ def build_in_window(arguments: dict[str, Any]) -> tuple[vp.Prior, dict[str, floa
         )
 
     dialog = session.ask_for_model(Inputs.of(vp.read_table(data), files), None, create)
-    _wait(lambda: dialog.rows.table)
+    wait(lambda: dialog.rows.table)
     dialog.family.setCurrentIndex([each.name for each in LIKELIHOODS].index(arguments.get("family", "gaussian")))
     dialog.formula.setPlainText(arguments["formula"])
     dialog.accept()
-    _wait(lambda: session.document)
+    wait(lambda: session.document)
     document = session.document
     assert document is not None
     for name, share in arguments["shares"].items():

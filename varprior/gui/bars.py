@@ -59,11 +59,26 @@ class ProgressStrip(QWidget):
         policy.setRetainSizeWhenHidden(True)
         self.setSizePolicy(policy)
         self.hide()
-        self._runners = runners
+        self._activities: dict[Runner, str] = {}
         for runner in runners:
-            runner.activity_changed.connect(self._show_activity)
+            self.watch(runner)
 
-    def _show_activity(self, activity: str) -> None:
-        if activity:
-            self.activity.setText(f"{activity[:60]}…")
-        self.setVisible(any(runner.busy for runner in self._runners))
+    @property
+    def foremost(self) -> Runner | None:
+        """The one whose work is named: of those that are busy, the first to have been watched."""
+        return next((runner for runner in self._activities if runner.busy), None)
+
+    def watch(self, runner: Runner) -> None:
+        self._activities[runner] = ""
+        runner.activity_changed.connect(lambda activity: self._show_activity(runner, activity))
+
+    def forget(self, runner: Runner) -> None:
+        runner.cancel()
+        runner.activity_changed.disconnect()
+        del self._activities[runner]
+
+    def _show_activity(self, runner: Runner, activity: str) -> None:
+        self._activities[runner] = activity
+        if foremost := self.foremost:
+            self.activity.setText(f"{self._activities[foremost][:80] or 'Working'}…")
+        self.setVisible(foremost is not None)

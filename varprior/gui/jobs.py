@@ -49,11 +49,13 @@ class Runner(QObject):
     """`work` must touch no widget. `done` and `failed` are called on the window's thread."""
 
     activity_changed = Signal(str)  # empty when idle
+    interrupted = Signal()  # by the user
     _reported = Signal(object, str)
     _ended = Signal(object)
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, patience: float = _PATIENCE) -> None:
         super().__init__(parent)
+        self._patience = patience
         self._waiting: deque[_Job] = deque()
         self._current: _Job | None = None
         self._live: set[_Job] = set()
@@ -80,7 +82,7 @@ class Runner(QObject):
         self._waiting.append(job)
         if self._current is None:
             self._start_next()
-            if self._current is job and job.finished.wait(_PATIENCE):
+            if self._current is job and job.finished.wait(self._patience):
                 self._deliver(job)
             else:
                 self.activity_changed.emit(activity)
@@ -92,6 +94,10 @@ class Runner(QObject):
             _abandon([self._current])
             self._current = None
             self.activity_changed.emit("")
+
+    def interrupt(self) -> None:
+        self.cancel()
+        self.interrupted.emit()
 
     def _start_next(self) -> None:
         self._current = self._waiting.popleft()

@@ -11,6 +11,7 @@ from varprior.examples import EXAMPLES
 from varprior.export import TARGETS
 from varprior.gui import help, recent, theme
 from varprior.gui.data_link import DataLink
+from varprior.gui.fitting.tab import VIEWS
 from varprior.gui.outputs import Outputs
 from varprior.gui.session import Session
 from varprior.gui.widgets import Shortcut, action, menu_text
@@ -51,6 +52,7 @@ def build_menus(
         _add(file, "&Close", window.close if embedded else session.close, _KEYS.Close, "Ctrl+W")
         _add_edit_menu(bar.addMenu("&Edit"), workspace, outputs, data)
         bar.addMenu("&Tree").addActions(workspace.tree_actions.all())
+        _add_fit_menu(bar.addMenu("F&it"), workspace, outputs)
     _add(file, "&Quit", window.close, _KEYS.Quit, "Ctrl+Q")
     view = bar.addMenu("&View")
     if editing is not None:
@@ -108,6 +110,16 @@ def _add_edit_menu(menu: QMenu, workspace: Workspace, outputs: Outputs, data: Da
     _add(ready, "&brms's Defaults", lambda: document.use_preset("Use brms's defaults", presets.brms))
     _add(ready, "&R2D2 Tree", lambda: document.use_preset("Build the R2D2 tree", presets.r2d2))
     _add(menu, "&Copy Code", outputs.copy_code, "Ctrl+Shift+C")
+
+
+def _add_fit_menu(menu: QMenu, workspace: Workspace, outputs: Outputs) -> None:
+    menu.addActions(workspace.fit_actions)
+    menu.addSeparator()
+    for i, title in enumerate(VIEWS):
+        _add(menu, f"&{i + 1} {title}", functools.partial(workspace.tabs.show_fit, i), f"Alt+{i + 1}")
+    menu.addSeparator()
+    _add(menu, "Save &Draws…", outputs.save_draws, "Ctrl+Shift+D")
+    _add(menu, "Save &Effects…", outputs.save_effects)
 
 
 def _add_appearances(menu: QMenu) -> None:

@@ -12,6 +12,7 @@ from varprior.files.disk import write_bytes, write_together
 from varprior.gui import prompts
 from varprior.gui.bars import Banner
 from varprior.gui.density_grid import DensityGrid
+from varprior.gui.fitting.tab import SensitivityTab
 from varprior.gui.pair_tab import PairTab
 from varprior.gui.predictive_tab import PredictiveTab
 from varprior.gui.prompts import Button
@@ -19,6 +20,8 @@ from varprior.gui.session import Session
 from varprior.gui.workspace import Workspace
 from varprior.plots.figures import prior_figure, save_figure, tree_figure
 from varprior.wording import listing
+
+_PAGES, _TABLES = {"Web page": "html"}, {"Table": "csv"}
 
 
 class Outputs:
@@ -71,12 +74,24 @@ class Outputs:
         def write(path: Path) -> None:
             write_bytes(path, Prior(self._document.joint).report().encode())
 
-        self._save("Save a report", {"Web page": "html"}, "-report", write)
+        if self._workspace.tabs.sensitivity.is_filled:
+            self._save_fit("Save a report", _PAGES, "report")
+        else:
+            self._save("Save a report", _PAGES, "-report", write)
+
+    def save_draws(self) -> None:
+        self._save_fit("Save the draws", _TABLES, "draws")
+
+    def save_effects(self) -> None:
+        self._save_fit("Save the effects", _TABLES, "effects")
 
     def save_plots(self) -> None:
         tab, document = self._workspace.tabs.currentWidget(), self._document
         if isinstance(tab, PredictiveTab):
             self._save_predictive(tab)
+            return
+        if isinstance(tab, SensitivityTab):
+            self._save_fit("Save the plots", prompts.FIGURES, "fit")
             return
 
         def write(path: Path) -> None:
@@ -107,6 +122,24 @@ class Outputs:
         self._session.settled()
         if path := prompts.file_to_write(self._window, title, kinds, document.title + suffix, document.folder):
             self._run(lambda: write(path), [path])
+
+    def _save_fit(self, title: str, kinds: dict[str, str], what: str) -> None:
+        """On a runner of its own, since it can take long and edits must not wait for it."""
+        from varprior.gui.fitting.saving import WRITERS  # not needed at start-up
+
+        document, page = self._document, self._workspace.tabs.sensitivity.page
+        self._session.settled()
+        try:
+            write = WRITERS[what](page)
+        except VarpriorError as error:
+            self._banner.complain(error)
+            return
+        if path := prompts.file_to_write(self._window, title, kinds, f"{document.title}-{what}", document.folder):
+
+            def done(remark: str) -> None:
+                self._window.statusBar().showMessage(f"Saved {path.name} in {path.parent}{remark}", 12000)
+
+            page.writer.submit(f"Writing {path.name}", lambda: write(path), done, self._banner.complain)
 
     def _run(self, write: Callable[[], object], paths: list[Path]) -> None:
         saved = f"Saved {listing([path.name for path in paths])} in {paths[0].parent}"

@@ -9,7 +9,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.text import Text
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF, Qt, QTimer
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
@@ -29,6 +29,9 @@ class PlotView(QWidget):
     margins: tuple[int, int, int, int]
     # How many of the labels are titles. The rest hold numbers, which a pending plot must not show.
     titles = 0
+    # This many pixels at the top show nothing that moves, so painting only those costs little.
+    still_top = 0
+    pending_text = "pending…"
 
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -37,7 +40,7 @@ class PlotView(QWidget):
         self._shapes: Sequence[Artist] = ()
         self._labels: Sequence[Text] = ()
         self._background: Any = None
-        self._frame_key: object = None
+        self._frame_key: tuple[object, ...] = ()
         self._content_key: object = None
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
 
@@ -53,24 +56,31 @@ class PlotView(QWidget):
         """Decides on what stays still, and returns a value that differs whenever that does."""
         raise NotImplementedError
 
+    def _may_draw_frame(self) -> bool:
+        return True
+
     def _draw_frame(self, palette: Palette) -> None:
         raise NotImplementedError
 
     def _content(self) -> object:
-        """A value that differs whenever the moving parts do."""
-        raise NotImplementedError
+        """A value that differs whenever the moving parts do. None if there are none."""
+        return None
 
     def _draw_content(self) -> None:
         raise NotImplementedError
 
     def paintEvent(self, event: QPaintEvent) -> None:
         palette, ratio = theme.colours(), self.devicePixelRatioF()
+        only_top = event.rect().bottom() < self.still_top
         with QPainter(self) as painter:
             try:
-                canvas = self._render(palette, ratio)
+                canvas = self._render(palette, ratio, only_top)
             except VarpriorError as error:
                 painter.fillRect(self.rect(), QColor(palette.background))
                 painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, error.message)
+                return
+            if canvas is None:
+                painter.fillRect(self.rect(), QColor(palette.background))
                 return
             pixels = canvas.buffer_rgba()
             image = QImage(pixels, pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGBX8888)
@@ -80,20 +90,24 @@ class PlotView(QWidget):
                 veil = QColor(palette.background)
                 veil.setAlphaF(0.8)
                 painter.fillRect(self.rect(), veil)
-                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "pending…")
-            for text in self._labels[: self.titles if self.is_pending else None]:
+                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, self.pending_text)
+            for text in self._labels[: self.titles if self.is_pending or only_top else None]:
                 if text.get_visible():
                     self._paint_label(painter, text, ratio)
 
-    def _render(self, palette: Palette, ratio: float) -> FigureCanvasAgg:
+    def _render(self, palette: Palette, ratio: float, only_top: bool) -> FigureCanvasAgg | None:
+        width, height = max(self.width(), 100), max(self.height(), 100)
+        frame_key = self._frame(), palette, width, height, ratio
+        if frame_key != self._frame_key and not self._may_draw_frame():
+            QTimer.singleShot(1, self, self.update)
+            is_still_true = self._content_key is not None and self._content_key == self._content()
+            return self._canvas if is_still_true and frame_key[1:] == self._frame_key[1:] else None
         if self._canvas is None:
             self._canvas = FigureCanvasAgg(Figure())
             self._shapes, self._labels = self._create(self._canvas.figure.add_axes((0, 0, 1, 1)))
             for artist in (*self._shapes, *self._labels):
                 artist.set_animated(True)
         canvas, figure = self._canvas, self._canvas.figure
-        width, height = max(self.width(), 100), max(self.height(), 100)
-        frame_key = self._frame(), palette, width, height, ratio
         if frame_key != self._frame_key:
             left, top, right, bottom = self.margins
             figure.set(dpi=_DPI * ratio, facecolor=palette.background)
@@ -105,7 +119,7 @@ class PlotView(QWidget):
             canvas.draw()
             self._background = canvas.copy_from_bbox(figure.bbox)
             self._frame_key, self._content_key = frame_key, None
-        if (content_key := self._content()) != self._content_key:
+        if not only_top and (content_key := self._content()) != self._content_key:
             self._draw_content()
             canvas.restore_region(self._background)
             for shape in self._shapes:

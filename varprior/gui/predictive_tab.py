@@ -1,27 +1,15 @@
-"""The Predictive tab, which is filled when it is first shown, so that it costs the window's start nothing."""
+"""The Predictive tab."""
 
 import functools
 from typing import TYPE_CHECKING
 
-from PySide6.QtGui import QPalette, QShowEvent
-from PySide6.QtWidgets import QWidget
-
-from varprior.gui.document import Document
-from varprior.gui.widgets import row
+from varprior.gui.lazy_tab import LazyTab
 
 if TYPE_CHECKING:
     from varprior.gui.predictive_page import PredictivePage
 
 
-class PredictiveTab(QWidget):
-    def __init__(self, document: Document) -> None:
-        super().__init__()
-        self._document = document
-        self._layout = row()
-        self.setLayout(self._layout)
-        self.setBackgroundRole(QPalette.ColorRole.Base)
-        self.setAutoFillBackground(True)
-
+class PredictiveTab(LazyTab):
     @functools.cached_property
     def page(self) -> "PredictivePage":
         from varprior.gui.predictive_page import PredictivePage
@@ -29,7 +17,3 @@ class PredictiveTab(QWidget):
         page = PredictivePage(self._document)
         self._layout.addWidget(page)
         return page
-
-    def showEvent(self, event: QShowEvent) -> None:
-        super().showEvent(event)
-        self.page.show()

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QTabWidget
 from varprior.gui.code_tab import CodeTab
 from varprior.gui.density_grid import DensityGrid
 from varprior.gui.document import Document
+from varprior.gui.fitting.tab import SensitivityTab
 from varprior.gui.pair_tab import PairTab
 from varprior.gui.predictive_tab import PredictiveTab
 from varprior.gui.widgets import Choice, label, panel, row
@@ -21,6 +22,7 @@ class ResultTabs(QTabWidget):
         self.spreads = DensityGrid(document, "sd")
         self.pair = PairTab(document)
         self.predictive = PredictiveTab(document)
+        self.sensitivity = SensitivityTab(document)
         self.code = CodeTab(document)
         self.addTab(self.shares, "Shares")
         self.addTab(self.totals, "Shares of total")
@@ -28,6 +30,7 @@ class ResultTabs(QTabWidget):
         self.addTab(self.pair, "Joint")
         self.addTab(self.predictive, "Predictive")
         self.addTab(self.code, "Code")
+        self.addTab(self.sensitivity, "Sensitivity")
         self.setMinimumHeight(175)
         self.scale = Choice("Scale")
         self.scale.addItems(list(_SPREAD_TITLES))
@@ -40,6 +43,10 @@ class ResultTabs(QTabWidget):
         self._show_options()
         if not document.spec.forest.splits:
             self.setCurrentWidget(self.spreads)
+
+    def show_fit(self, view: int) -> None:
+        self.setCurrentWidget(self.sensitivity)
+        self.sensitivity.page.views.setCurrentIndex(view)
 
     def _rescale(self) -> None:
         self.setTabText(self.indexOf(self.spreads), _SPREAD_TITLES[self.scale.currentText()])

@@ -45,6 +45,10 @@ class MainWindow(QMainWindow):
         self._show_document()
 
     def _show_document(self) -> None:
+        if self.workspace is not None:
+            self.workspace.tabs.sensitivity.stop()
+            for runner in self.workspace.tabs.sensitivity.runners:
+                self.progress.forget(runner)
         if self.page is not None:
             self._layout.removeWidget(self.page)
             self.page.hide()
@@ -72,6 +76,7 @@ class MainWindow(QMainWindow):
         workspace.pin_requested.connect(outputs.toggle_pin)
         workspace.tabs.code.copy_requested.connect(outputs.copy_code)
         workspace.tabs.code.save_requested.connect(outputs.save_code)
+        workspace.tabs.sensitivity.runner_added.connect(self.progress.watch)
         self.session.committing.connect(workspace.commit)
         self.session.data_wanted.connect(data.locate)
         document.refused.connect(self.banner.complain)
@@ -93,7 +98,11 @@ class MainWindow(QMainWindow):
         self.setWindowModified(document is not None and document.modified)
 
     def _cancel(self) -> None:
-        (self.session.document or self.session.runner).cancel()
+        session, runner = self.session, self.progress.foremost
+        if runner is None or runner in (session.runner, session.background):
+            (session.document or session.runner).cancel()
+        else:
+            runner.interrupt()
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)

@@ -64,6 +64,10 @@ class Workspace(QWidget):
             action(self, self.tabs.tabText(i), lambda i=i: self.tabs.setCurrentIndex(i), f"Ctrl+{i + 1}")  # type: ignore[misc]
             for i in range(self.tabs.count())
         ]
+        self.fit_actions = [
+            action(self, "&Fit the Model", self._fit_model, "F5", tip="Read the response, and compute the posterior"),
+            action(self, "Fit with &Stan", lambda: self._fit_model(with_stan=True), "Shift+F5"),
+        ]
         self.header = row(
             self.formula,
             self.facts,
@@ -76,7 +80,7 @@ class Workspace(QWidget):
             spacing=14,
         )
         self.header.setStretch(0, 1)
-        left = _split(
+        left = self._rows = _split(
             Qt.Orientation.Vertical,
             panel(column(self._toolbar(), self.canvas, spacing=0)),
             self.tabs,
@@ -87,12 +91,31 @@ class Workspace(QWidget):
         layout.setStretch(1, 1)
         self.setLayout(layout)
         self.setTabOrder(self.canvas, self.inspector.division.reset)
+        # Of the tree and the tabs, in proportion.
+        self._heights: dict[QWidget | None, list[int]] = {
+            self.tabs.predictive: [3000, 3000],
+            self.tabs.sensitivity: [1850, 4150],
+        }
+        self._owner: QWidget | None = None
+        self.tabs.currentChanged.connect(self._make_room)
         document.changed.connect(self._refresh)
         self._refresh()
 
     def commit(self) -> None:
         """Applies a number that has been typed but not yet entered."""
         (self.guide if self.guide and self.guide.is_open else self.inspector).commit()
+
+    def _fit_model(self, with_stan: bool = False) -> None:
+        self.commit()
+        self.tabs.setCurrentWidget(self.tabs.sensitivity)
+        self.tabs.sensitivity.page.fit(with_stan)
+
+    def _make_room(self) -> None:
+        """Each tab that needs room has its own place for the splitter, and the rest share one. Each can be moved."""
+        tab = self.tabs.currentWidget()
+        if (owner := tab if tab in self._heights else None) is not self._owner:
+            self._heights[self._owner], self._owner = self._rows.sizes(), owner
+            self._rows.setSizes(self._heights[owner])
 
     def _toggle_guide(self) -> None:
         self.commit()

@@ -10,6 +10,7 @@ from matplotlib.patches import Polygon
 from matplotlib.text import Text
 
 from varprior.errors import VarpriorError, suggest
+from varprior.families import Flat
 from varprior.fit.posterior import Posterior
 from varprior.fit.unknowns import Unknown
 from varprior.plots.axes import FONT_SIZE, precise, spelled
@@ -20,6 +21,8 @@ from varprior.plots.palette import LIGHT, Palette
 from varprior.plots.posterior_curves import posterior_axis, smooth_curve
 from varprior.plots.quantities import shorten
 from varprior.prior.marginal import SHARE, key_quantiles
+from varprior.sensitivity.contraction import contraction
+from varprior.sensitivity.tables import contraction_text
 from varprior.wording import number, percent
 
 KINDS = {
@@ -44,9 +47,9 @@ class PosteriorPlot(DensityPlot):
         self._prior_caption = Text(0, 1.0, fontsize=FONT_SIZE, verticalalignment="baseline")
         self._prior_bars = [Polygon(np.zeros((1, 2)), alpha=0.45, linewidth=0) for _ in range(2)]
         self._prior_labels = [
-            Text(x, 0.98, fontsize=FONT_SIZE - 1, horizontalalignment=side, verticalalignment="top")
-            for x, side in ((-BAR_WIDTH, "left"), (1 + BAR_WIDTH, "right"))
+            Text(*twin.get_position(), fontsize=FONT_SIZE - 1, verticalalignment="top") for twin in self._bar_labels
         ]
+        self._prior_labels[1].set_horizontalalignment("right")
         texts = [self._prior_caption, *self._prior_labels]
         self.shapes += self._prior_bars
         self.labels += texts
@@ -77,9 +80,10 @@ class PosteriorPlot(DensityPlot):
         keys = marginal.ppf([0.05, 0.5, 0.95])
         taller = other and replace(other, density=factor * other.density)
         self._show_curves(shape, taller, self._axis.position(keys).clip(-1, 2))
-        self._caption.set_text(_summary(keys.tolist(), is_share))
+        narrowing = f", contraction {contraction_text(contraction(posterior, unknown))}" * (prior is not None)
+        self._caption.set_text(_summary(keys.tolist(), is_share) + narrowing)
         if prior is None:
-            self._prior_caption.set_text("no prior curve: improper or hierarchical")
+            self._prior_caption.set_text(_why_no_prior(posterior, unknown))
         else:
             drawn = f", ×{number(factor)}" * (factor > 1)
             self._prior_caption.set_text(f"prior {_summary(list(key_quantiles(prior)), is_share)}{drawn}")
@@ -102,6 +106,12 @@ class PosteriorPlot(DensityPlot):
 
 def _summary(keys: list[float], is_share: bool) -> str:
     return "{1} ({0} to {2})".format(*spelled(keys, is_share))
+
+
+def _why_no_prior(posterior: Posterior, unknown: Unknown) -> str:
+    flat = [each.column.name for each in posterior.joint.coefficients if isinstance(each.prior, Flat)]
+    is_shrunk = unknown.kind == "coefficient" and unknown.name not in flat
+    return "its prior is shared with other coefficients" if is_shrunk else "the prior is improper"
 
 
 def _magnification(posterior: Curve, prior: Curve | None) -> float:

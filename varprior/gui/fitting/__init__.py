@@ -1,0 +1,1 @@
+"""The Sensitivity tab: fits, and how far their results depend on the prior."""

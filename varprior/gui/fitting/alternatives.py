@@ -1,0 +1,131 @@
+"""Other priors beside the user's: their posteriors, predictions and evidence."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+from varprior.errors import VarpriorError
+from varprior.fit.posterior import STAN, Posterior
+from varprior.gui.fitting import engines
+from varprior.gui.fitting.analysis import Analysis
+from varprior.gui.fitting.fitter import Fitter
+from varprior.gui.fitting.kept import Kept, is_for
+from varprior.gui.fitting.posterior_grid import UnknownView
+from varprior.gui.fitting.readouts import Prose, paragraphs
+from varprior.gui.jobs import Runner
+from varprior.gui.plot_grid import PlotGrid
+from varprior.gui.widgets import row, tooltip
+from varprior.plots.axes import FONT_SIZE
+from varprior.plots.palette import Palette
+from varprior.plots.quantities import shorten
+from varprior.plots.sensitivity import FOREST_LEGEND, draw_forest, forest_figure
+from varprior.prior.joint import JointPrior
+from varprior.report.markup import table
+from varprior.sensitivity import tables
+from varprior.sensitivity.comparison import Comparison, compare
+from varprior.sensitivity.engines import fit_with
+
+PINNED = "pinned prior"
+
+
+class ForestView(UnknownView):
+    margins = 96, 26, 18, 24
+    comparison: Comparison
+
+    def _create(self, axes: Axes) -> tuple[Sequence[Artist], Sequence[Text]]:
+        self._axes = axes
+        return (), ()
+
+    def _frame(self) -> object:
+        return self.comparison, self.unknown, self.highlighted
+
+    def _draw_frame(self, palette: Palette) -> None:
+        comparison, title = self.comparison, self.comparison.titles[self.unknown]
+        draw_forest(self._axes, comparison, self.unknown, palette)
+        names = [shorten(each.name, 13) for each in comparison.priors]
+        self._axes.set_yticks(range(len(names)), names, parse_math=False)
+        colour = palette.highlight if self.highlighted else palette.text
+        self._axes.set_title(
+            shorten(title, 30), loc="left", color=colour, size=FONT_SIZE + 1, weight="bold", parse_math=False
+        )
+        heads, cells = tables.interval_cells(replace(comparison, titles={self.unknown: title}))
+        intervals = "\n".join(f"{name}: {cell}" for name, cell in zip(heads[1:], cells[1:], strict=True))
+        self.setAccessibleName(f"{title} under each prior")
+        self.setAccessibleDescription(intervals)
+        self.setToolTip(tooltip(f"{title}\n{intervals}\n{FOREST_LEGEND}"))
+
+
+class ForestGrid(PlotGrid[ForestView]):
+    narrowest = 330
+    _shown: tuple[Comparison, JointPrior] | None = None
+
+    def present(self, comparison: Comparison, joint: JointPrior) -> None:
+        self._shown = comparison, joint
+        self.refresh()
+
+    def _fill(self) -> None:
+        if self._shown is None:
+            return
+        comparison, joint = self._shown
+        lowest = 56 + 17 * max(3, len(comparison.priors))
+        if (len(comparison.titles), lowest) != (len(self.views), self.lowest):
+            self.lowest = lowest
+            self._set_views(len(comparison.titles), lambda _: ForestView(self._document, self.turns))
+        for view, unknown in zip(self.views, comparison.titles, strict=True):
+            view.comparison, view.joint, view.unknown = comparison, joint, unknown
+
+
+class AlternativesPage(Analysis[Comparison]):
+    activity = "Fitting the alternatives"
+
+    def __init__(self, fitter: Fitter, runner: Runner) -> None:
+        super().__init__(fitter, runner)
+        self._kept = Kept()  # most alternatives stay the same when the user's prior is edited
+        self._presented: Comparison | None = None
+        self.forests, self.words = ForestGrid(fitter.document), Prose("Prediction, evidence and experts")
+        self.forests.setAccessibleName("Posteriors under each prior")
+        both = row(self.forests, self.words, spacing=0)
+        both.setStretch(0, 2)
+        both.setStretch(1, 3)
+        self._body.addLayout(both)
+
+    def figure_maker(self) -> Callable[[Posterior], Figure]:
+        if (comparison := self.result) is None:
+            raise VarpriorError("Plot", "The alternatives have not been fitted.", "Save it once they are shown.")
+        return lambda _: forest_figure(comparison)
+
+    def _key_for(self, posterior: Posterior) -> object:
+        return super()._key_for(posterior), self._document.pinned
+
+    def _question(self, posterior: Posterior) -> tuple[str, str] | None:
+        if posterior.diagnostics.engine != STAN:
+            return None
+        return "Each alternative may need a compile and a run of Stan.", "Compare with Stan"
+
+    def _work(self, posterior: Posterior) -> Callable[[], Comparison]:
+        pinned, engine = self._document.pinned, posterior.diagnostics.engine
+
+        def refit(joint: JointPrior) -> Posterior:
+            known = (fit for fit in self._kept.fits if fit.diagnostics.engine == engine and is_for(fit, joint))
+            found = next(known, None) or fit_with(engine, joint, engines.SEED)
+            self._kept = self._kept.plus(found)
+            return found
+
+        return lambda: compare(posterior, others={PINNED: pinned} if pinned else None, refit=refit)
+
+    def _present(self, result: Comparison, posterior: Posterior) -> None:
+        self.forests.present(result, posterior.joint)
+        if result is not self._presented:
+            self._presented, parts = result, [_table(tables.comparison_cells(result))]
+            for ranking in result.rankings:
+                parts.append(paragraphs([tables.ranking_sentence(ranking)]))
+                parts += [_table(tables.ranking_cells(ranking))] * bool(ranking.experts)
+            self.words.setHtml("".join(parts) + paragraphs([*tables.comparison_sentences(result), FOREST_LEGEND]))
+
+
+def _table(cells: tables.Cells) -> str:
+    return table(cells[0], cells[1:])

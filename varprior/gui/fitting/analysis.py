@@ -1,0 +1,136 @@
+"""A view of something that takes a while to compute from the posterior."""
+
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from matplotlib.figure import Figure
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QStackedLayout, QWidget
+
+from varprior.errors import VarpriorError
+from varprior.fit.posterior import Posterior
+from varprior.gui.fitting.fitter import Fitter
+from varprior.gui.jobs import Runner
+from varprior.gui.widgets import button, column, label, panel, row
+
+Result = TypeVar("Result")
+_PAUSE_MS = 200
+
+
+class Notice(QWidget):
+    """Words in the middle of an empty view, over what can be done next."""
+
+    def __init__(self, *buttons: QWidget) -> None:
+        super().__init__()
+        self.text = label(wrap=True)
+        self.text.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.setLayout(column(None, self.text, row(None, *buttons, None), None, margins=(60, 4), spacing=12))
+
+
+class Analysis(QWidget, Generic[Result]):
+    """Starts only while it is in view and the prior is at rest. A result for anything else is never shown."""
+
+    activity: str
+
+    def __init__(self, fitter: Fitter, runner: Runner) -> None:
+        super().__init__()
+        self._fitter, self._document, self.runner = fitter, fitter.document, runner
+        self._key: object = None
+        self._result: Result | None = None
+        self._problem = ""
+        self.again = button("", self._start)
+        self.notice, self._body = Notice(self.again), column(spacing=4)
+        self._controls, self._stack = column(), QStackedLayout()
+        layout = column(self._controls, self._stack, spacing=0)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self._stack.addWidget(self.notice)
+        self._stack.addWidget(panel(self._body))
+        self._pause = QTimer(self, singleShot=True)
+        self._pause.timeout.connect(self._start)
+        runner.interrupted.connect(lambda: self._fail("Cancelled."))
+        fitter.changed.connect(self.refresh)
+
+    def figure_maker(self) -> Callable[[Posterior], Figure]:
+        """Reads the controls now. What it returns touches no widget."""
+        raise NotImplementedError
+
+    def _key_for(self, posterior: Posterior) -> object:
+        """Differs whenever the result would."""
+        return posterior.draws, posterior.joint
+
+    def _question(self, posterior: Posterior) -> tuple[str, str] | None:
+        """Where the work is to wait until it is asked for: why, and the button's words."""
+        return None
+
+    def _work(self, posterior: Posterior) -> Callable[[], Result]:
+        raise NotImplementedError
+
+    def _present(self, result: Result, posterior: Posterior) -> None:
+        raise NotImplementedError
+
+    @property
+    def result(self) -> Result | None:
+        """None unless it is for the prior as that stands."""
+        posterior = self._fitter.current
+        return self._result if posterior and self._key_for(posterior) == self._key else None
+
+    @property
+    def busy(self) -> bool:
+        return self.runner.busy or self._pause.isActive()
+
+    def refresh(self) -> None:
+        posterior = self._fitter.current
+        is_same = posterior is not None and self._key_for(posterior) == self._key
+        if not is_same and self.runner.busy:
+            self.runner.cancel()
+            self._key = None
+        self._pause.stop()
+        if not self.isVisible():
+            return
+        if posterior and is_same and self._result is not None:
+            self._present(self._result, posterior)
+            self._stack.setCurrentIndex(1)
+            return
+        words, offer = f"{self.activity}…", ""
+        if posterior is None or (self._document.dragging and not is_same):
+            words = "Out of date."
+        elif is_same:
+            words, offer = (self._problem, "Try again") if self._problem else (words, offer)
+        elif question := self._question(posterior):
+            words, offer = question
+        else:
+            self._pause.start(0 if self._key is None else _PAUSE_MS)
+        self.notice.text.setText(words)
+        self.again.setText(offer)
+        self.again.setVisible(bool(offer))
+        self._stack.setCurrentIndex(0)
+
+    def _start(self) -> None:
+        def done(result: Result) -> None:
+            self._result = result
+            self.refresh()
+
+        def failed(error: VarpriorError) -> None:
+            self._fail(error.message)
+
+        if self.isVisible() and (posterior := self._fitter.current):
+            self._key, self._result, self._problem = self._key_for(posterior), None, ""
+            self.runner.submit(self.activity, self._work(posterior), done, failed)
+            self.refresh()
+
+    def _fail(self, problem: str) -> None:
+        self._problem = problem
+        self.refresh()
+
+    def _restart(self) -> None:
+        """Without the pause that lets a prior come to rest."""
+        self.runner.cancel()
+        self._key = None
+        self.refresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.refresh()

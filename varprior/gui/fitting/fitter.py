@@ -1,0 +1,165 @@
+"""Keeps a posterior in step with the document's prior: by reweighting if it can, and else by fitting again."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from varprior.errors import VarpriorError
+from varprior.fit.posterior import BUILT_IN, Posterior
+from varprior.gui.document import Document
+from varprior.gui.fitting import engines
+from varprior.gui.fitting.kept import Kept
+from varprior.gui.jobs import Runner
+from varprior.prior.joint import JointPrior
+
+# A refit starts once the prior has rested this long.
+_PAUSE_MS = 300
+
+
+@dataclass(frozen=True)
+class Failure:
+    joint: JointPrior
+    error: VarpriorError
+
+
+def _outline(joint: JointPrior) -> object:
+    return joint.evidence, [node.components for node in joint.spec.forest.walk()]
+
+
+class Fitter(QObject):
+    """Reads no response until `fit` is called. While it is not `watched`, it starts no work unasked."""
+
+    changed = Signal()
+
+    def __init__(self, document: Document, runner: Runner, parent: QObject) -> None:
+        super().__init__(parent)
+        self.document, self.runner = document, runner
+        self.reweighting = Runner(self)
+        self.engine = BUILT_IN
+        self.kept = Kept()
+        self.latest: Posterior | None = None  # which may be out of date
+        self.follows = False  # whether it refits unasked
+        self.was_cancelled = False
+        self._watched = self._asked = False
+        self._failure: Failure | None = None
+        self._sought: JointPrior | None = None  # the last prior that was looked for among the kept fits
+        self._fitting = document.joint
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self._pause.timeout.connect(self._refit)
+        runner.interrupted.connect(self._give_up)
+        document.changed.connect(self._follow)
+        document.runner.activity_changed.connect(self._start_if_asked)
+
+    @property
+    def current(self) -> Posterior | None:
+        return self.latest if self.latest and self.latest.joint is self.document.joint else None
+
+    @property
+    def failure(self) -> VarpriorError | None:
+        return self._failure.error if self._failure and self._failure.joint is self.document.joint else None
+
+    @property
+    def is_fitting(self) -> bool:
+        return self._asked or self.runner.busy
+
+    @property
+    def busy(self) -> bool:
+        return self.is_fitting or self.reweighting.busy or self._pause.isActive()
+
+    def finder(self) -> Callable[[], Posterior | None]:
+        """What it returns gives the present prior's posterior if that needs no new fit. Any thread may call it."""
+        current, kept, joint, engine = self.current, self.kept, self.document.joint, self.engine
+        if joint.pending or self.failure:
+            return lambda: None
+        return lambda: current or kept.posterior(joint, engine)
+
+    def watch(self, watched: bool) -> None:
+        self._watched = watched
+        self._follow()
+
+    def use(self, engine: str) -> None:
+        if engine != self.engine:
+            self.stop()
+            self.engine, self.latest, self._failure, self.was_cancelled = engine, None, None, False
+            self.follows = engine == BUILT_IN and any(fit.diagnostics.engine == engine for fit in self.kept.fits)
+            self._follow()
+
+    def fit(self) -> None:
+        if self.runner.busy and self._fitting is self.document.joint:
+            return
+        self.runner.cancel()
+        self._asked, self.follows, self.was_cancelled, self._failure = True, self.engine == BUILT_IN, False, None
+        self._start_if_asked()
+        self.changed.emit()
+
+    def stop(self) -> None:
+        self._asked = self.follows = False
+        self._sought = None
+        self._pause.stop()
+        self.runner.cancel()
+        self.reweighting.cancel()
+
+    def _give_up(self) -> None:
+        self.follows, self.was_cancelled = False, True
+        self._pause.stop()
+        self.changed.emit()
+
+    def _follow(self) -> None:
+        joint = self.document.joint
+        # Draws for another tree or other data could not be reweighted. A run of Stan is the user's to end.
+        if self.runner.busy and self.engine == BUILT_IN and _outline(self._fitting) != _outline(joint):
+            self.runner.cancel()
+        self._start_if_asked()
+        if self._watched and not (self.current or joint.pending or self.failure) and self._sought is not joint:
+            self._seek(joint)
+        self._plan_refit()
+        self.changed.emit()
+
+    def _seek(self, joint: JointPrior) -> None:
+        def done(found: Posterior | None) -> None:
+            if found is not None:
+                self.latest = self.current or found
+                self._sought = None if self._sought is joint else self._sought
+            self._plan_refit()
+            self.changed.emit()
+
+        if self.kept.fits:
+            self._sought = joint
+            self.reweighting.submit("Reweighting", self.finder(), done, lambda _: done(None), key="prior")
+
+    @property
+    def _needs_refit(self) -> bool:
+        document = self.document
+        waits = document.dragging or document.joint.pending or self.is_fitting or self.reweighting.busy
+        return self.follows and self._watched and not (self.current or self.failure or waits)
+
+    def _plan_refit(self) -> None:
+        (self._pause.start if self._needs_refit else self._pause.stop)()
+
+    def _refit(self) -> None:
+        if self._needs_refit:
+            self.fit()
+
+    def _start_if_asked(self) -> None:
+        """Once every edit that came before the request has arrived."""
+        if not self._asked or self.document.runner.busy or self.document.joint.pending:
+            return
+        joint, engine = self.document.joint, self.engine
+
+        def done(fit: Posterior) -> None:
+            self.kept, self._sought = self.kept.plus(fit), None
+            if joint is self.document.joint or self.current is None:
+                self.latest = fit
+            self._follow()
+
+        def failed(error: VarpriorError) -> None:
+            self._failure = Failure(joint, error)
+            if joint is self.document.joint:
+                self.latest = None
+            elif engine != BUILT_IN and self.current is None:  # nothing else would tell why the run ended
+                self._failure, self.latest = Failure(self.document.joint, error), None
+            self._follow()
+
+        self._asked, self._fitting = False, joint
+        self.runner.submit("Fitting", lambda: engines.fit(joint, engine), done, failed)

@@ -1,0 +1,139 @@
+"""What the Sensitivity tab holds: the fit's controls and diagnostics, over one of its views."""
+
+from collections.abc import Callable
+
+from matplotlib.figure import Figure
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
+
+from varprior.errors import FitError
+from varprior.fit.posterior import BUILT_IN, STAN, Posterior
+from varprior.fit.stan_install import why_unavailable
+from varprior.gui.document import Document
+from varprior.gui.fitting import engines
+from varprior.gui.fitting.alternatives import AlternativesPage
+from varprior.gui.fitting.analysis import Notice
+from varprior.gui.fitting.effects import EffectsPage
+from varprior.gui.fitting.fitter import Fitter
+from varprior.gui.fitting.posterior_grid import PosteriorGrid
+from varprior.gui.fitting.scaling import ScalingPage
+from varprior.gui.fitting.tab import VIEWS
+from varprior.gui.jobs import Runner
+from varprior.gui.widgets import Choice, ElidedLabel, button, column, label, row, set_role
+
+INTRODUCTION = (
+    "A fit reads the response, and shows how far the results depend on your prior. The other tabs build the prior "
+    "without it.\n\nAfter a fit the posterior follows your sliders. Settle the prior first, since one that is tuned to "
+    "the results uses the data twice."
+)
+NO_DATA = "A fit needs the data, which were not opened with this prior. Choose Use Another Data File in the File menu."
+NO_ROWS = "A fit needs a response, and this design has no data yet. Choose Use Another Data File in the File menu."
+
+
+class SensitivityPage(QWidget):
+    def __init__(self, document: Document, new_runner: Callable[[], Runner]) -> None:
+        super().__init__()
+        self._document = document
+        self.writer = new_runner()
+        fitter = self.fitter = Fitter(document, new_runner(), self)
+        self.fit_button = button("Fit", self.fit, role="primary")
+        self.fit_button.setToolTip("Read the response, and compute the posterior (F5)")
+        self.engine = Choice("Engine")
+        self.engine.addItems(list(engines.TITLES.values()))
+        self.engine.setMinimumContentsLength(6)
+        self.status, self.notices = ElidedLabel(), label(role="error", wrap=True)
+        self.notices.setContentsMargins(10, 0, 10, 3)
+        self.views = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
+        self.views.setAccessibleName("View of the fit")
+        for title in VIEWS:
+            self.views.addTab(title)
+        self.stan_button = button("Fit with Stan", lambda: self.fit(with_stan=True), role="primary")
+        header = row(self.fit_button, self.engine, self.status, self.views, margins=(10, 3))
+        header.setStretch(2, 1)
+        self._stack = QStackedWidget()
+        layout = column(header, self.notices, self._stack, spacing=0)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+        fitter.changed.connect(self._refresh)
+        self.notice, self.posteriors = Notice(self.stan_button), PosteriorGrid(fitter)
+        self.effects, self.scaling = EffectsPage(fitter, new_runner()), ScalingPage(fitter, new_runner())
+        self.alternatives = AlternativesPage(fitter, new_runner())
+        for each in (self.posteriors, self.effects, self.scaling, self.alternatives, self.notice):
+            self._stack.addWidget(each)
+        self.views.currentChanged.connect(self._refresh)
+        self.engine.activated.connect(lambda index: fitter.use(list(engines.TITLES)[index]))
+        self._refresh()
+
+    @property
+    def busy(self) -> bool:
+        analyses = self.effects, self.scaling, self.alternatives
+        return self.fitter.busy or self.writer.busy or any(each.busy for each in analyses)
+
+    def fit(self, with_stan: bool = False) -> None:
+        if self.stan_button.hasFocus():
+            self.fit_button.setFocus()
+        if with_stan:
+            self.fitter.use(STAN)
+        if not self._lack:
+            self.fitter.fit()
+
+    def figure_maker(self) -> Callable[[Posterior], Figure]:
+        pages = self.posteriors, self.effects, self.scaling, self.alternatives
+        return pages[self.views.currentIndex()].figure_maker()
+
+    @property
+    def _lack(self) -> str:
+        table = self._document.joint.evidence.inputs.table
+        return NO_DATA if table is None else NO_ROWS if table.is_stated else ""
+
+    def _refresh(self) -> None:
+        fitter = self.fitter
+        current, failure = fitter.current, fitter.failure
+        has_results = fitter.latest is not None and not (failure or self._lack)
+        self.engine.setCurrentIndex(list(engines.TITLES).index(fitter.engine))
+        self.fit_button.setEnabled(not self._lack)
+        self.status.setText(self._status() if has_results or fitter.is_fitting else "")
+        if self.status.property("role") != (role := "muted" if current or not has_results else "alarm"):
+            set_role(self.status, role)
+        self.notices.setText(" ".join(current.diagnostics.notices) if current and has_results else "")
+        self.notices.setVisible(bool(self.notices.text()))
+        if not has_results:
+            self.notice.text.setText(self._explanation())
+            self.stan_button.setVisible(isinstance(failure, FitError))
+        self._stack.setCurrentIndex(self.views.currentIndex() if has_results else len(VIEWS))
+
+    def _status(self) -> str:
+        fitter = self.fitter
+        if fitter.current:
+            return engines.in_brief(fitter.current.diagnostics)
+        if fitter.latest is None:
+            return "Fitting…"
+        if self._document.joint.pending:
+            return "Out of date: a split is still pending."
+        if fitter.is_fitting or fitter.reweighting.busy or fitter.follows:
+            return "Out of date: let go to fit again." if self._document.dragging else "Out of date: fitting again…"
+        return "Out of date: choose Fit to bring it up to date."
+
+    def _explanation(self) -> str:
+        fitter, failure = self.fitter, self.fitter.failure
+        if self._lack:
+            return self._lack
+        if isinstance(failure, FitError):
+            missing = why_unavailable()
+            advice = f"Stan can take it on, but is not ready. {missing.cause} {missing.remedy}" if missing else ""
+            return f"The built-in fit gives no result. {failure.cause}\n\n{advice}".strip()
+        if failure:
+            return failure.message
+        if fitter.is_fitting:
+            return "Fitting… You can go on editing, and cancel it on the strip below."
+        if fitter.engine != BUILT_IN and (missing := why_unavailable()):
+            return missing.message
+        return "The fit was cancelled.\n\n" * fitter.was_cancelled + INTRODUCTION
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.fitter.watch(True)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        self.fitter.watch(False)

@@ -1,0 +1,94 @@
+"""Power-scaling: which posteriors the prior moves, and what that suggests."""
+
+import functools
+from collections.abc import Callable, Sequence
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+from PySide6.QtWidgets import QFrame, QScrollArea, QStackedWidget
+
+from varprior.fit.posterior import Posterior
+from varprior.gui.fitting.analysis import Analysis
+from varprior.gui.fitting.fitter import Fitter
+from varprior.gui.fitting.readouts import CellTable, Prose, paragraphs
+from varprior.gui.jobs import Runner
+from varprior.gui.plot_view import PlotView
+from varprior.gui.widgets import Choice, label, row
+from varprior.plots.palette import Palette
+from varprior.plots.sensitivity import MAX_ROWS, draw_scaling, scaling_figure
+from varprior.report.markup import element
+from varprior.sensitivity import tables
+from varprior.sensitivity.scaling import LIKELIHOODS, Sensitivity, power_scale
+
+
+class ScalingView(PlotView):
+    margins = 200, 26, 20, 38
+    result: Sensitivity
+
+    def _create(self, axes: Axes) -> tuple[Sequence[Artist], Sequence[Text]]:
+        self._axes = axes
+        return (), ()
+
+    def _frame(self) -> object:
+        return self.result
+
+    def _draw_frame(self, palette: Palette) -> None:
+        draw_scaling(self._axes, self.result, palette)
+
+
+class ScalingPage(Analysis[Sensitivity]):
+    activity = "Power-scaling"
+
+    def __init__(self, fitter: Fitter, runner: Runner) -> None:
+        super().__init__(fitter, runner)
+        self.showing, self.likelihood = Choice("Show"), Choice("Likelihood to scale")
+        self.showing.addItems(["All priors together", "Node by node", "Plot"])
+        self.likelihood.addItems(["given the effects", "with the effects integrated out"])
+        self.showing.setMinimumContentsLength(15)
+        self.likelihood.setMinimumContentsLength(24)
+        self.together, self.by_node = CellTable("Power-scaling of all priors"), CellTable("Power-scaling by node")
+        self.plot, self.words = ScalingView(fitter.document), Prose("Findings, and what is scaled")
+        self.plot.setAccessibleName("Plot of power-scaling")
+        self._plot_room = QScrollArea(widgetResizable=True)
+        self._plot_room.setFrameShape(QFrame.Shape.NoFrame)
+        self._plot_room.setWidget(self.plot)
+        shown = QStackedWidget()
+        for each in (self.together, self.by_node, self._plot_room):
+            shown.addWidget(each)
+        self._controls.addLayout(
+            row(label("Show"), self.showing, label("Likelihood"), self.likelihood, None, margins=(10, 2))
+        )
+        self._body.addWidget(shown, 2)
+        self._body.addWidget(self.words, 1)
+        self.showing.currentIndexChanged.connect(shown.setCurrentIndex)
+        self.likelihood.currentIndexChanged.connect(self.refresh)
+
+    def maker(self) -> Callable[[Posterior], Sensitivity]:
+        known, likelihood = self.result, LIKELIHOODS[self.likelihood.currentIndex()]
+        return lambda posterior: known or power_scale(posterior, likelihood)
+
+    def figure_maker(self) -> Callable[[Posterior], Figure]:
+        make = self.maker()
+        return lambda posterior: scaling_figure(make(posterior))
+
+    def _key_for(self, posterior: Posterior) -> object:
+        return super()._key_for(posterior), self.likelihood.currentIndex()
+
+    def _work(self, posterior: Posterior) -> Callable[[], Sensitivity]:
+        return functools.partial(self.maker(), posterior)
+
+    def _present(self, result: Sensitivity, posterior: Posterior) -> None:
+        if getattr(self.plot, "result", None) is result:
+            return
+        self.plot.result = result
+        self.plot.setMinimumHeight(64 + 17 * min(len(result.rows), MAX_ROWS))
+        rows, by_node = list(enumerate(result.rows)), tables.term_cells(result)
+        marked = [(i, column) for i, each in rows if each.prior.is_high for column in (0, 2)]
+        self.together.set_cells(tables.sensitivity_cells(result), marked)
+        columns = {title: j for j, title in enumerate(by_node[0][1:])}
+        marked = [(i, columns[term.title]) for i, each in rows for term in each.influences if term.title in columns]
+        self.by_node.set_cells(by_node, marked)
+        findings = element("b", " ".join(tables.findings(result)))
+        self.words.setHtml(findings + paragraphs([" ".join(tables.scaling_sentences(result))]))
