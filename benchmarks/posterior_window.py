@@ -10,7 +10,7 @@ import sys
 import warnings
 from collections.abc import Callable
 
-from PySide6.QtTest import QTest
+from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
 import varprior as vp
@@ -22,12 +22,19 @@ from varprior.gui.workspace import Workspace
 _PIXELS = 24
 
 
+def pause(milliseconds: int) -> None:
+    """Unlike QTest.qWait, this lets other threads run."""
+    loop = QEventLoop()
+    QTimer.singleShot(milliseconds, loop.quit)
+    loop.exec()
+
+
 def stalls(workspace: Workspace) -> list[float]:
     """While the tab opens, while it fits, as the posteriors first appear, and in each of the other views."""
     tab, watchdog = workspace.tabs.sensitivity, Watchdog()
 
     def longest(request: Callable[[], object], done: Callable[[], object]) -> float:
-        QTest.qWait(20)
+        pause(20)
         watchdog.longest = 0.0
         request()
         wait(done)
@@ -35,7 +42,7 @@ def stalls(workspace: Workspace) -> list[float]:
 
     def rested() -> bool:
         if idle := tab.is_filled and not tab.page.busy:
-            QTest.qWait(500)
+            pause(500)
         return idle
 
     found = [longest(lambda: workspace.tabs.setCurrentWidget(tab), rested)]
@@ -54,14 +61,14 @@ def steps(workspace: Workspace) -> list[str]:
     document.select([(split or document.spec.forest.roots[0]).name])
     inspector, fitter = workspace.inspector, tabs.sensitivity.page.fitter
     slider = (inspector.division if split else inspector.total).sliders[0].slider
-    QTest.qWait(50)
+    pause(50)
     middle = slider.width() * (slider.value() - slider.minimum()) // (slider.maximum() - slider.minimum())
     pixels = [x for x in range(middle - _PIXELS, middle + _PIXELS, 2) if 10 < x < slider.width() - 10]
     measured, start = {tab: [] for tab in (tabs.shares, tabs.spreads, tabs.sensitivity)}, document.history.index()
     for _ in range(3):
         for tab, times in measured.items():
             tabs.setCurrentWidget(tab)
-            QTest.qWait(500)
+            pause(500)
             times += drag_seconds(
                 document, slider, pixels, lambda tab=tab: tab is not tabs.sensitivity or fitter.current
             )
@@ -77,7 +84,7 @@ def main() -> None:
     results = {}
     for name in sys.argv[1:] or [example.name for example in EXAMPLES]:
         with opened(vp.example(name)) as workspace:
-            QTest.qWait(300)
+            pause(300)
             results[name] = stalls(workspace), steps(workspace)
     heading("A slider's step", "Sensitivity", "Shares", "Standard deviations", "Steps followed")
     for name, (_, cells) in results.items():

@@ -54,7 +54,7 @@ class ProgressStrip(QWidget):
         bar = QProgressBar(minimum=0, maximum=0, textVisible=False)
         bar.setFixedSize(120, 8)
         self.cancel_button = button("Cancel", cancel)
-        self.setLayout(row(self.activity, bar, self.cancel_button))
+        self.setLayout(row(None, self.activity, bar, self.cancel_button))
         policy = self.sizePolicy()
         policy.setRetainSizeWhenHidden(True)
         self.setSizePolicy(policy)

@@ -16,7 +16,7 @@ _LEAST_ROOM, _MOST_ROOM = 0.15, 1.2
 _LONG_TAIL = 12
 # The bandwidth at the peak of a normal curve, in probability, for one draw. It shrinks as the fifth root.
 _MASS = 0.48
-_WIDEST = 0.05
+_WIDEST, _PILE = 0.05, 0.04
 
 
 def posterior_axis(posterior: Marginal, prior: Marginal | None) -> Axis:
@@ -49,6 +49,9 @@ def smooth_curve(posterior: Marginal, axis: Axis, ess: float) -> Curve:
     widest = np.clip(3.5 * reach * np.ptp(quartiles), 2, _WIDEST * bins)
     bandwidths = (reach / np.maximum(nearby, masses / 2).clip(1e-12)).clip(0.5, widest)
     places = np.arange(bins)
+    for pile, distances in ((raw.below, places), (raw.above, places[::-1])):
+        if pile > _PILE:  # the density climbs steeply towards it
+            bandwidths = np.minimum(bandwidths, 1 + distances / 4)
     mirrored = (places, -1 - places, 2 * bins - 1 - places)
     spread = np.sum([np.exp(-(((places[:, None] - each) / bandwidths) ** 2).clip(0, 80) / 2) for each in mirrored], 0)
     return replace(raw, density=spread @ (raw.density / spread.sum(axis=0)))

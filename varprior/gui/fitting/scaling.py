@@ -24,7 +24,7 @@ from varprior.sensitivity.scaling import LIKELIHOODS, Sensitivity, power_scale
 
 
 class ScalingView(PlotView):
-    margins = 200, 26, 20, 38
+    margins = 200, 30, 20, 38
     result: Sensitivity
 
     def _create(self, axes: Axes) -> tuple[Sequence[Artist], Sequence[Text]]:
@@ -53,6 +53,7 @@ class ScalingPage(Analysis[Sensitivity]):
         self.plot.setAccessibleName("Plot of power-scaling")
         self._plot_room = QScrollArea(widgetResizable=True)
         self._plot_room.setFrameShape(QFrame.Shape.NoFrame)
+        self._plot_room.setAccessibleName("Plot of power-scaling")
         self._plot_room.setWidget(self.plot)
         shown = QStackedWidget()
         for each in (self.together, self.by_node, self._plot_room):
@@ -83,7 +84,7 @@ class ScalingPage(Analysis[Sensitivity]):
         if getattr(self.plot, "result", None) is result:
             return
         self.plot.result = result
-        self.plot.setMinimumHeight(64 + 17 * min(len(result.rows), MAX_ROWS))
+        self.plot.setMinimumHeight(64 + 13 * min(len(result.rows), MAX_ROWS))
         rows, by_node = list(enumerate(result.rows)), tables.term_cells(result)
         marked = [(i, column) for i, each in rows if each.prior.is_high for column in (0, 2)]
         self.together.set_cells(tables.sensitivity_cells(result), marked)
