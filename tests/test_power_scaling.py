@@ -164,3 +164,9 @@ def test_no_diagnosis_rests_on_noise():
     assert noisy.diagnosis == scaling.CAUSE_UNCLEAR
     assert replace(noisy, prior=Score(None, 0)).diagnosis == scaling.UNDECIDED
     assert "conflict" not in " ".join(tables.findings(replace(result, rows=(noisy,))))
+
+
+def test_priors_that_cancel_are_still_named():
+    result = schools().fit(ess=1000).sensitivity()
+    masked = replace(result["sd of school"], prior=Score(0.01, 0.001))
+    assert "A single prior does move sd of school" in tables.findings(replace(result, rows=(masked,)))[-1]

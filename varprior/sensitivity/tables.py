@@ -78,7 +78,7 @@ def fit_sentences(posterior: Posterior) -> list[str]:
     engine = "The built-in fit" if found.engine == BUILT_IN else "Stan"
     sentences = [f"{engine}{', reweighted from another prior,' * found.reweighted} gave {listing(parts)}."]
     if (evidence := posterior.log_marginal_likelihood) is None:
-        sentences.append(f"There is no marginal likelihood, since {why_no_marginal_likelihood(posterior)}.")
+        sentences.append(f"No log marginal likelihood is given: {why_no_marginal_likelihood(posterior)}.")
     else:
         error = posterior.log_marginal_likelihood_error or 0.0
         sentences.append(f"The log marginal likelihood is {Estimate(evidence, error)}.")
@@ -106,7 +106,10 @@ def findings(result: Sensitivity) -> list[str]:
         for diagnosis, sentence in _DIAGNOSES.items()
         if (titles := [row.title for row in result.rows if row.diagnosis == diagnosis])
     ]
-    return sentences or ["Scaling all the priors together moves no posterior past the threshold."]
+    sentences = sentences or ["Scaling all the priors together moves no posterior past the threshold."]
+    if masked := [row.title for row in result.rows if row.influences and not row.prior.is_high]:
+        sentences.append(f"A single prior does move {listing(masked)}, but the others pull the opposite way.")
+    return sentences
 
 
 def scaling_sentences(result: Sensitivity) -> list[str]:
