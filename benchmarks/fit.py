@@ -116,7 +116,7 @@ def short_stan(options: argparse.Namespace) -> None:
         gradient, usual = (child_seconds() - start) / steps.sum(), steps[-20:].mean()
         whole = gradient * usual * CHAINS * (Settings.warmup + stan.DRAWS)
         estimate = advice.stan_processor_seconds(Observed(joint))
-        line(name, duration(gradient), f"{usual:.0f}", duration(whole), duration(estimate))
+        line(name, duration(gradient), f"{usual:.0f}", f"{whole:,.0f} s", f"{estimate:,.0f} s")
 
 
 def main() -> None:

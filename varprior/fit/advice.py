@@ -1,6 +1,5 @@
 """Says when Stan would probably be quicker than the built-in fit."""
 
-import math
 import os
 
 from varprior.fit.observed import Observed
@@ -25,7 +24,7 @@ def stan_processor_seconds(observed: Observed) -> float:
     gradient = _GRADIENT + rows * per_row + _LEVEL * levels + _ENTRY * entries
     # Trajectories lengthen as the data pin down the effects of the coarsest component, and with the dimension.
     pinned = rows / min((each.size for each in structures), default=rows)
-    steps = min(1023.0, max(8 * math.sqrt(pinned), 14 * (levels + observed.fixed.shape[1]) ** 0.25))
+    steps = min(1023.0, max(18 * pinned**0.25, 14 * (levels + observed.fixed.shape[1]) ** 0.25))
     return _OVERHEAD + CHAINS * (Settings.warmup + DRAWS) * steps * gradient
 
 

@@ -16,7 +16,7 @@ from varprior.fit.stan_install import cmdstan_folder
 from varprior.progress import checkpoint
 
 _POLL, _GRACE = 0.05, 0.3
-_TELLING = re.compile(r"Exception|error|Error|Rejecting|failed|No such file|not found|No space|denied")
+_TELLING = re.compile(r"Exception|error|Error|evaluates to|not finite|failed|No such file|not found|No space|denied")
 _SECONDARY = re.compile(r"Error during sampling|Failed to compile|Non-fatal|error: code|error code|- ERROR -|\*\*\*")
 
 
@@ -25,7 +25,7 @@ class Failure(Exception):
 
     def __init__(self, text: str) -> None:
         self.text = text
-        lines = [" ".join(line.split()) for line in text.splitlines() if line.strip()]
+        lines = [" ".join(line.split()) for line in re.split(r"\n|Chain \[\d+\]", text) if line.strip()]
         telling = [line for line in lines if _TELLING.search(line) and not _SECONDARY.search(line)]
         # A compiler's command line mentions errors too, but is far longer than any message.
         chosen = [line for line in dict.fromkeys(telling) if len(line) < 400][:2] or lines[:1]
