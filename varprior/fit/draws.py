@@ -58,15 +58,21 @@ class Draws:
 
     def pointwise(self, rows: slice | Indices) -> Array:
         """Log likelihoods given the effects, shaped like `predictor`."""
-        seen, eta, variances = self.observed, self.predictor(rows), self.values.log_variances
+        seen, eta = self.observed, self.predictor(rows)
         if seen.likelihood is not GAUSSIAN:
             counts, dispersion = Counts(seen, rows), self.values.dispersion
             return counts.kernel(eta, dispersion) + counts.constants(dispersion)
-        variance = seen.se[rows, None] ** 2 if seen.has_errors else 0.0
+        variance = self.noise_variance(rows)
+        return -((seen.y[rows, None] - eta) ** 2 / variance + np.log(2 * math.pi * variance)) / 2
+
+    def noise_variance(self, rows: slice | Indices) -> Array:
+        """Of a Gaussian model, shaped like `predictor`."""
+        seen, variances = self.observed, self.values.log_variances
+        noise = seen.se[rows, None] ** 2 * seen.has_errors + np.zeros(len(self))
         if RESIDUAL in variances:
             floor = -np.inf if seen.has_errors else noise_floor(variances)
-            variance = variance + np.exp(np.maximum(variances[RESIDUAL], floor).clip(-700, 700))
-        return -((seen.y[rows, None] - eta) ** 2 / variance + np.log(2 * math.pi * variance)) / 2
+            noise += np.exp(np.maximum(variances[RESIDUAL], floor).clip(-700, 700))
+        return noise
 
     @functools.cached_property
     def log_likelihood(self) -> Array:

@@ -17,8 +17,8 @@ LEAST_ESS = 1000
 _USUAL_SECONDS, _USUAL_ESS, _PATIENCE = 3.0, 10_000, 60.0
 _NOT_IDENTIFIED = "The likelihood cannot be computed accurately for these data, which may not identify the model."
 _ROUNDS, _TRIAL_ROUNDS = 14, 4
-# Below this efficiency a less noisy likelihood is cheaper than more draws.
-_NOISY = 0.15
+# Below this efficiency a less noisy likelihood is cheaper than more draws; and below that, nothing helps.
+_NOISY, _HOPELESS = 0.15, 0.03
 _MOST_MISSED = 0.002
 
 
@@ -106,10 +106,11 @@ def sample(target: Target, budget: Budget, rng: np.random.Generator, hint: str =
         efficiency = max(pool.efficiency, ess / drawn)
         room = min(budget.most_draws - drawn, 40 * max(wanted, LEAST_ESS) - drawn, seconds_left / integral.seconds)
         is_stuck = rounds >= _TRIAL_ROUNDS and (efficiency < _NOISY or ess >= wanted)
+        is_hopeless = efficiency < _HOPELESS or ess + room * efficiency < LEAST_ESS
         if is_stuck and room > first and integral.work_harder():
             # The noisier draws would spoil the rest, so they go. What they taught the proposal stays.
             pool, count, rounds, ess, wanted = _Pool(target), first, _TRIAL_ROUNDS - 2, 0.0, budget.wanted(integral)
-        elif rounds >= _ROUNDS or room < first or (rounds > _TRIAL_ROUNDS + 1 and ess + room * efficiency < LEAST_ESS):
+        elif rounds >= _ROUNDS or room < first or (rounds > _TRIAL_ROUNDS + 1 and is_hopeless):
             break
         elif efficiency < _NOISY and rounds < _TRIAL_ROUNDS:
             count = first

@@ -16,7 +16,6 @@ from varprior.fit.posterior import BUILT_IN, Posterior
 from varprior.model.likelihood import GAUSSIAN
 from varprior.numeric import Array, Indices
 from varprior.progress import checkpoint
-from varprior.sensitivity.lines import noise_variance
 
 _CELLS_AT_ONCE = 150_000
 # A row whose standard error is this many times larger says nothing.
@@ -51,7 +50,7 @@ class IntegratedLikelihood:
         """The log density of one row of a Gaussian model, given all the others and the variances."""
         without, seen = copy.copy(self._observed), self._observed
         without.se = np.where(np.arange(len(seen.se)) == row, _SILENCED * seen.se, seen.se)
-        noise = seen.se[row] ** 2 if seen.has_errors else noise_variance(self._posterior.draws, np.array([row]))[0]
+        noise = seen.se[row] ** 2 if seen.has_errors else self._posterior.draws.noise_variance(np.array([row]))[0]
         silenced = -np.log(2 * math.pi * noise) / 2 - math.log(_SILENCED)
         return self.log_likelihood - self._at_draws(GaussianIntegral(without)) + silenced
 

@@ -8,8 +8,6 @@ from scipy import sparse
 
 from varprior.fit.counts import Counts
 from varprior.fit.draws import Draws
-from varprior.fit.gaussian import noise_floor
-from varprior.model.formula import RESIDUAL
 from varprior.model.likelihood import BINOMIAL, GAUSSIAN
 from varprior.model.structures.base import Precision
 from varprior.numeric import Array, Indices
@@ -31,16 +29,6 @@ class Line:
     centre: Array
     loading: Array
     reach: Array
-
-
-def noise_variance(draws: Draws, rows: Indices | slice) -> Array:
-    """Of a Gaussian model, with a column for each draw."""
-    seen, variances = draws.observed, draws.values.log_variances
-    noise = seen.se[rows, None] ** 2 * seen.has_errors + np.zeros(len(draws))
-    if RESIDUAL in variances:
-        floor = -np.inf if seen.has_errors else noise_floor(variances)
-        noise += np.exp(np.maximum(variances[RESIDUAL], floor).clip(-700, 700))
-    return noise
 
 
 class Lines:
@@ -84,7 +72,7 @@ class Lines:
     def _rough_information(self, rows: Indices) -> Array:
         seen = self._draws.observed
         if seen.likelihood is GAUSSIAN:
-            return 1 / noise_variance(self._draws, rows)
+            return 1 / self._draws.noise_variance(rows)
         events = seen.y[rows, None] + 0.5
         return events * (1 - events / (seen.trials[rows, None] + 1)) if seen.likelihood is BINOMIAL else events
 
@@ -92,7 +80,7 @@ class Lines:
         seen = self._draws.observed
         if seen.likelihood is not GAUSSIAN:
             return Counts(seen, rows).slopes(eta, self._draws.values.dispersion)
-        information = 1 / noise_variance(self._draws, rows)
+        information = 1 / self._draws.noise_variance(rows)
         return (seen.y[rows, None] - eta) * information, information
 
     @functools.cached_property

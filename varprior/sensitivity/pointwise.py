@@ -12,7 +12,7 @@ from varprior.fit.counts import Counts
 from varprior.fit.draws import Draws
 from varprior.model.likelihood import GAUSSIAN
 from varprior.numeric import Array, Indices
-from varprior.sensitivity.lines import Line, all_lines, noise_variance
+from varprior.sensitivity.lines import Line, all_lines
 
 _NODES, _NEWTON_STEPS = 15, 100
 
@@ -42,7 +42,7 @@ class Pointwise:
         if seen.likelihood is not GAUSSIAN:
             others = self._integral(rows[1:], centre[1:], loading[1:], chosen) if len(rows) > 1 else 0.0
             return self._integral(rows, centre, loading, chosen) - others
-        noise, residual = noise_variance(self._draws, rows)[:, chosen], seen.y[rows, None] - centre
+        noise, residual = self._draws.noise_variance(rows)[:, chosen], seen.y[rows, None] - centre
         precision = 1 + (loading**2 / noise)[1:].sum(axis=0)
         mean = (loading * residual / noise)[1:].sum(axis=0) / precision
         variance = noise[0] + loading[0] ** 2 / precision
