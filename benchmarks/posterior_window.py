@@ -5,6 +5,7 @@
 The first example pays for the imports, arviz-stats among them.
 """
 
+import gc
 import statistics
 import sys
 import warnings
@@ -81,6 +82,7 @@ def steps(workspace: Workspace) -> list[str]:
 def main() -> None:
     warnings.simplefilter("ignore", vp.VarpriorWarning)
     _ = QApplication.instance() or QApplication([])
+    gc.freeze()  # as the application does once it has started
     results = {}
     for name in sys.argv[1:] or [example.name for example in EXAMPLES]:
         with opened(vp.example(name)) as workspace:

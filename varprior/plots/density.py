@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
 from matplotlib.text import Text
-from matplotlib.transforms import offset_copy
+from matplotlib.transforms import Transform, offset_copy
 
 from varprior.numeric import Array
 from varprior.plots.axes import FONT_SIZE, set_ticks, style
@@ -55,12 +55,10 @@ class DensityPlot:
         for text in self.labels:
             text.set(parse_math=False, clip_on=False)
         for text, points in ((self._title, 20), (self._caption, 6)):
-            self._raise(text, points)
+            text.set_transform(self._raised(points))
 
-    def _raise(self, text: Text, points: float) -> None:
-        text.set_transform(
-            offset_copy(self._axes.transData, self._axes.get_figure(root=True), y=points, units="points")
-        )
+    def _raised(self, points: float) -> Transform:
+        return offset_copy(self._axes.transData, self._axes.get_figure(root=True), y=points, units="points")
 
     def frame(self, title: str, axis: Axis, is_share: bool, palette: Palette, highlighted: bool) -> None:
         """Sets what stays still while a slider moves."""
@@ -112,7 +110,8 @@ class DensityPlot:
 
 
 def show_bar(bar: Polygon, label: Text, start: float, mass: float, words: str) -> None:
-    bar.set_xy(under(np.array([start, start + BAR_WIDTH]), np.full(2, _CEILING * mass)))
+    left, right, top = start, start + BAR_WIDTH, _CEILING * mass
+    bar.set_xy([(left, 0), (left, top), (right, top), (right, 0), (left, 0)])
     label.set_text(words)
     for artist in (bar, label):
         artist.set_visible(mass >= SMALLEST_BAR)

@@ -58,7 +58,8 @@ class PosteriorPlot(DensityPlot):
         for text in texts:
             text.set(parse_math=False, clip_on=False)
         for text, points in ((self._title, 29), (self._caption, 17), (self._prior_caption, 5.5)):
-            self._raise(text, points)
+            text.set_transform(self._raised(points))
+        self._lines = self._raised(0), self._raised(-9.5)
 
     def frame(self, title: str, axis: Axis, is_share: bool, palette: Palette, highlighted: bool) -> None:
         super().frame(title, axis, is_share, palette, highlighted)
@@ -101,7 +102,7 @@ class PosteriorPlot(DensityPlot):
             is_second = masses[i] >= SMALLEST_BAR
             words = f"prior {percent(before[i])}" + f" {ends[i]}" * (not is_second)
             show_bar(self._prior_bars[i], self._prior_labels[i], start, before[i], words)
-            self._raise(self._prior_labels[i], -9.5 * is_second)
+            self._prior_labels[i].set_transform(self._lines[bool(is_second)])
 
 
 def _summary(keys: list[float], is_share: bool) -> str:

@@ -52,6 +52,7 @@ def smooth_curve(posterior: Marginal, axis: Axis, ess: float) -> Curve:
     for pile, distances in ((raw.below, places), (raw.above, places[::-1])):
         if pile > _PILE:  # the density climbs steeply towards it
             bandwidths = np.minimum(bandwidths, 1 + distances / 4)
-    mirrored = (places, -1 - places, 2 * bins - 1 - places)
-    spread = np.sum([np.exp(-(((places[:, None] - each) / bandwidths) ** 2).clip(0, 80) / 2) for each in mirrored], 0)
-    return replace(raw, density=spread @ (raw.density / spread.sum(axis=0)))
+    steps = np.arange(-math.ceil(4 * widest), math.ceil(4 * widest) + 1)[:, None]
+    spread = np.exp(-((steps / bandwidths) ** 2).clip(0, 80) / 2)
+    targets = np.pad(places, len(steps) // 2, mode="symmetric")[places + steps - steps[0]]
+    return replace(raw, density=np.bincount(targets.ravel(), (spread * (raw.density / spread.sum(axis=0))).ravel()))
