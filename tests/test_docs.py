@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-RUNNABLE = {"README.md", "command-line.md", "eliciting.md", "predictive.md", "sensitivity.md"}
+RUNNABLE = {"fitting.md", "README.md", "command-line.md", "eliciting.md", "predictive.md", "sensitivity.md"}
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if page.name in RUNNABLE], ids=lambda page: page.name)

@@ -23,7 +23,7 @@ MAX_SECONDS, MAX_STORED = 1800.0, 300_000_000
 
 
 def fit(joint: JointPrior, seed: int, ess: int | None = None) -> Posterior:
-    start, hyper = time.perf_counter(), Hyper(joint)
+    start, processor_start, hyper = time.perf_counter(), time.thread_time(), Hyper(joint)
     if (size := len(hyper.coordinates)) > MAX_COORDINATES:
         raise FitError(f"It takes up to {MAX_COORDINATES} variances, correlations and Student-t priors, not {size}.")
     checkpoint("Reading the response")
@@ -41,6 +41,6 @@ def fit(joint: JointPrior, seed: int, ess: int | None = None) -> Posterior:
     values, integrated, weights = hyper.decode(target.line(found.points)), found.integrated, found.weights
     draws = Draws(observed, values, integrated.coefficients, integrated.effects, found.log_weights)
     seconds = time.perf_counter() - start
-    notices = tuple(filter(None, [advice(observed, seconds)]))
+    notices = tuple(filter(None, [advice(observed, time.thread_time() - processor_start)]))
     diagnostics = Diagnostics(BUILT_IN, len(draws), weights.ess, seconds, weights.pareto_k, notices=notices)
     return Posterior(joint, draws, found.log_weights, weights.values, diagnostics)
