@@ -55,4 +55,5 @@ def smooth_curve(posterior: Marginal, axis: Axis, ess: float) -> Curve:
     steps = np.arange(-math.ceil(4 * widest), math.ceil(4 * widest) + 1)[:, None]
     spread = np.exp(-((steps / bandwidths) ** 2).clip(0, 80) / 2)
     targets = np.pad(places, len(steps) // 2, mode="symmetric")[places + steps - steps[0]]
-    return replace(raw, density=np.bincount(targets.ravel(), (spread * (raw.density / spread.sum(axis=0))).ravel()))
+    density = np.bincount(targets.ravel(), (spread * (raw.density / spread.sum(axis=0))).ravel())
+    return replace(raw, density=np.asarray(density, float))
