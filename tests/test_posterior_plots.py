@@ -13,6 +13,7 @@ from varprior.plots.figures import rendered
 from varprior.plots.posterior import posterior_figure
 from varprior.plots.posterior_curves import posterior_axis, smooth_curve
 from varprior.prior.marginal import REAL, SHARE, VARIANCE_SCALES, Marginal
+from varprior.wording import number
 
 SD = VARIANCE_SCALES["sd"]
 
@@ -93,3 +94,7 @@ def test_of_many_levels_some_are_shown_from_the_least_to_the_greatest(posterior,
     shown = draws[:, [labels.index(each) for each in levels.labels]]
     expected = np.quantile(shown, [0.05, 0.25, 0.5, 0.75, 0.95], 0, weights=posterior.weights, method="inverted_cdf")
     assert levels.quantiles(posterior) == pytest.approx(expected.T, abs=0.02)
+
+
+def test_numbers_in_the_thousands_keep_the_digits_asked_for():
+    assert [number(1000.4, 5), number(1000.4), number(123456)] == ["1000.4", "1000", "123000"]

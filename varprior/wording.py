@@ -8,7 +8,7 @@ def number(value: float, digits: int = 3) -> str:
     if math.isinf(value):
         return "∞" if value > 0 else "−∞"
     rounded = float(f"{value:.{digits}g}")
-    if 1000 <= abs(rounded) < 1e6:
+    if 1000 <= abs(rounded) < 1e6 and rounded.is_integer():
         return f"{rounded:.0f}"
     return f"{rounded:.{digits}g}".replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")
 

@@ -80,7 +80,7 @@ def fit(
         PLACE,
         f"The draws are withheld. After {number} runs, the last with {_words(settings)}, {faults}.",
         "Use firmer priors, or drop a component that the data cannot tell from another. To look at the faulty draws, "
-        "ask for them with unchecked=True.",
+        "ask for them outside the window, with unchecked=True.",
     )
 
 

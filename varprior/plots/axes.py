@@ -39,10 +39,7 @@ def spelled(values: Sequence[float], is_share: bool) -> list[str]:
 
 
 def precise(value: float, digits: int, is_share: bool = False) -> str:
-    """Keeps the decimals of a value in the thousands, which `number` drops."""
-    if is_share:
-        return f"{number(100 * value, digits)}%"
-    return f"{value:.{digits}g}" if 1000 <= abs(value) < 10 ** (digits - 1) else number(value, digits)
+    return f"{number(100 * value, digits)}%" if is_share else number(value, digits)
 
 
 def _digits(values: Sequence[float], of_range: int) -> int:
