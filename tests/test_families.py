@@ -29,7 +29,7 @@ def test_every_proper_family_is_compared_with_scipy():
     assert {type(total) for total, _, _ in TOTALS} == set(TOTAL_FAMILIES) - {vp.Jeffreys}
 
 
-@pytest.mark.parametrize(("total", "reference", "power"), TOTALS, ids=str)
+@pytest.mark.parametrize(("total", "reference", "power"), TOTALS, ids=lambda value: type(value).__name__)
 def test_totals_match_scipy(total, reference, power):
     prior, p = alone(total), np.array([1e-9, 0.01, 0.3, 0.5, 0.9, 1 - 1e-6])
     marginal, x = (prior.sd if power == 1 else prior.variance)("g"), reference.ppf(p)
