@@ -1,0 +1,1 @@
+"""The manual, which is installed as varprior.docs so that Help works offline."""
