@@ -193,7 +193,44 @@ def mortality(rng: np.random.Generator) -> vp.Prior:
     )
 
 
+def repeated(rng: np.random.Generator) -> vp.Prior:
+    patient, year = np.indices((40, 6)).reshape(2, -1)[:, rng.random(240) < 0.9]
+    start, slope = rng.normal(0, 6, 40), rng.normal(-1.5, 1, 40)
+    columns = {
+        "memory": (60 + start[patient] + slope[patient] * year + rng.normal(0, 3, len(year))).round(1),
+        "year": year,
+        "patient": [f"P{i + 1:02}" for i in patient],
+    }
+    return vp.make_prior(
+        "memory ~ year + (1 + year|patient)",
+        write_table("repeated", columns),
+        tree="between = (patient, year|patient); total = (between, eps)",
+        shares={"between": vp.PC1(0.8), "total": vp.PCM(0.7, 0.7)},
+        totals={"total": vp.PC(20, 0.05)},
+        correlations={"patient": vp.LKJ(2)},
+        outcome_scale=8,
+        notes={"between": "Patients should decline at the same rate unless the data say otherwise."},
+    )
+
+
+def trials(rng: np.random.Generator) -> vp.Prior:
+    errors = rng.uniform(0.12, 0.45, 10).round(2)
+    columns = {
+        "trial": [f"T{i + 1:02}" for i in range(10)],
+        "log_or": rng.normal(rng.normal(-0.35, 0.25, 10), errors).round(2),
+        "se": errors,
+    }
+    return vp.make_prior(
+        "log_or | se(se) ~ (1|trial)",
+        write_table("trials", columns),
+        totals={"trial": vp.HalfNormal(0.5)},
+        coefficients={"Intercept": vp.Normal(0, 1)},
+        outcome_scale=0.5,
+        notes={"trial": "The trials had one protocol, so an sd above 1 in their log odds ratios is unlikely."},
+    )
+
+
 if __name__ == "__main__":
-    for seed, simulate in enumerate((schools, survey, birds, disease, breeding, field, mortality)):
+    for seed, simulate in enumerate((schools, survey, birds, disease, breeding, field, mortality, repeated, trials)):
         simulate(np.random.default_rng(seed)).save(RESOURCES / "examples" / f"{simulate.__name__}.json")
     (RESOURCES / "prior.schema.json").write_text(json.dumps(json_schema(), indent=2) + "\n", encoding="utf-8")

@@ -29,6 +29,8 @@ EXAMPLES = (
     Example("birds", "Bird counts", "Counts by site, year and observer, with effort as an offset. Poisson."),
     Example("disease", "Disease map", "Cases in districts with two islands, and a BYM2 model. Poisson."),
     Example("breeding", "Heritability", "Weights of animals with a pedigree, a mother and a flock. Gaussian."),
+    Example("repeated", "Repeated measures", "Memory scores of patients at yearly visits, with slopes. Gaussian."),
+    Example("trials", "Meta-analysis", "Log odds ratios from ten trials, with known standard errors. Gaussian."),
     Example("field", "Field trial", "Yields of related lines, with smooth trends across the field. Gaussian."),
     Example(
         "mortality",
