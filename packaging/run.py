@@ -13,7 +13,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
-PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+PYTHON = "Scripts/python.exe" if os.name == "nt" else "bin/python"
 OLDEST_PYTHON = (3, 11)
 
 
@@ -22,14 +22,20 @@ def install(extra: str) -> None:
     files = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "requirements.lock"))
     fingerprint = hashlib.sha256(files + os.fsencode(ROOT)).hexdigest()
     stamp = VENV / f"installed{extra}"
-    if PYTHON.exists() and stamp.exists() and stamp.read_text() == fingerprint:
+    if (VENV / PYTHON).exists() and stamp.exists() and stamp.read_text() == fingerprint:
         return
     print("Installing varprior and what it needs into .venv. This happens once.", file=sys.stderr)
-    if not PYTHON.exists() or subprocess.run([PYTHON, "-m", "pip", "--version"], capture_output=True).returncode:
-        step([sys.executable, "-m", "venv", "--clear", str(VENV)], "On Debian or Ubuntu, install python3-venv.")
-    pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--constraint", "requirements.lock"]
-    step([*pip, "--editable", f".{extra}"], "Check the network connection, and try again.")
+    pip_install(VENV, "--editable", f".{extra}")
     stamp.write_text(fingerprint)
+
+
+def pip_install(venv: Path, *arguments: str) -> None:
+    """At the locked versions. Makes the virtual environment if need be."""
+    python = str(venv / PYTHON)
+    if not Path(python).exists() or subprocess.run([python, "-m", "pip", "--version"], capture_output=True).returncode:
+        step([sys.executable, "-m", "venv", "--clear", str(venv)], "On Debian or Ubuntu, install python3-venv.")
+    pip = [python, "-m", "pip", "install", "--quiet", "--constraint", "requirements.lock"]
+    step([*pip, *arguments], "Check the network connection, and try again.")
 
 
 def step(command: list[str], remedy: str) -> None:
@@ -47,7 +53,12 @@ def main(arguments: list[str]) -> int:
         from qt_libraries import provide
 
         environment.update(provide(VENV, needs_x11=not testing))
-    command = [str(PYTHON), "-m", *(["pytest", *arguments[1:]] if testing else ["varprior", *arguments])]
+    program = ["pytest", *arguments[1:]] if testing else ["varprior", *arguments]
+    # The slow tests stay in one process: their chains fill the cores, and their files compile the same programs.
+    if testing and not environment.get("VARPRIOR_SLOW") and (os.cpu_count() or 1) > 1:
+        program[1:1] = ["--numprocesses=2", "--dist=loadfile"]  # by file, so no two workers compile one Stan program
+        environment = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1") | environment
+    command = [str(VENV / PYTHON), "-m", *program]
     try:
         return subprocess.run(command, cwd=ROOT if testing else None, env=environment).returncode
     except KeyboardInterrupt:

@@ -1,0 +1,57 @@
+"""Builds the sdist and a wheel from it, compares their files with the checkout's, and tries the wheel elsewhere.
+
+The wheel's dependencies are those of the Python that runs this, which needs the `lint` extra.
+"""
+
+import os
+import subprocess
+import sys
+import sysconfig
+import tarfile
+import tempfile
+import zipfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from qt_libraries import provide
+from run import ROOT, VENV
+
+INSTALLED_AS = {"varprior": "varprior", "docs": "varprior/docs", "resources": "varprior/resources"}
+
+
+def tracked(*folders: str) -> list[str]:
+    listing = subprocess.check_output(["git", "ls-files", "-z", *folders], cwd=ROOT, encoding="utf-8")
+    return [name for name in listing.split("\0") if (ROOT / name).is_file()]
+
+
+def require(archive: Path, wanted: Iterable[str], found: Iterable[str]) -> None:
+    if missing := sorted(set(wanted) - set(found)):
+        sys.exit(f"{archive.name} lacks {', '.join(missing)}.")
+
+
+def check(scratch: Path) -> None:
+    built = subprocess.run([sys.executable, "-m", "build", "--outdir", scratch, ROOT], capture_output=True, text=True)
+    if built.returncode:
+        sys.exit(built.stdout + built.stderr)
+    (sdist,), (wheel,) = scratch.glob("*.tar.gz"), scratch.glob("*.whl")
+    with tarfile.open(sdist) as source, zipfile.ZipFile(wheel) as binary:
+        needed = tracked(*INSTALLED_AS, "packaging", "tests", "requirements.lock", "LICENSE")
+        require(sdist, needed, (name.partition("/")[2] for name in source.getnames()))
+        needed = [to + name.removeprefix(folder) for folder, to in INSTALLED_AS.items() for name in tracked(folder)]
+        require(wheel, needed, binary.namelist())
+
+    site = scratch / "site"
+    subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, wheel], check=True)
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(site), sysconfig.get_path("platlib")])}
+    if sys.platform == "linux":
+        environment |= provide(VENV, needs_x11=False)
+    # -S skips the .pth file through which an editable install would supply whatever the wheel lacks.
+    for arguments in ([site / "bin/varprior", "--version"], [ROOT / "packaging/try_installed.py"]):
+        if subprocess.run([sys.executable, "-S", "-P", *arguments], cwd=scratch, env=environment).returncode:
+            sys.exit(f"{wheel.name} does not work once it is installed.")
+    print(f"{wheel.name} is complete, and works.")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as name:
+        check(Path(name))

@@ -1,0 +1,49 @@
+"""Tries the varprior of whichever Python runs this: the window opens an example and shows its Stan, and a fit runs."""
+
+import os
+import time
+from collections.abc import Callable
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+from PySide6.QtCore import QStandardPaths
+from PySide6.QtWidgets import QApplication, QTabWidget
+
+import varprior as vp
+from varprior import export
+from varprior.examples import EXAMPLES
+from varprior.gui.code_tab import CodeTab
+from varprior.gui.launch import make_window
+
+
+def wait_until(happened: Callable[[], object], what: str) -> None:
+    deadline = time.monotonic() + 120
+    while not happened():
+        if time.monotonic() > deadline:
+            raise SystemExit(f"The window did not {what}.")
+        QApplication.processEvents()
+        time.sleep(0.01)
+
+
+def main() -> None:
+    prior = vp.load(EXAMPLES[0].path)
+    code = {target: prior.export(target) for target in export.TARGETS}
+    assert "parameters {" in code["stan"]
+    assert prior.fit(seed=1).sd(prior.components[0]).ppf(0.5) > 0
+
+    QStandardPaths.setTestModeEnabled(True)  # away from the user's own settings and drafts
+    window = make_window()
+    window.show()
+    window.session.open(EXAMPLES[0].path)
+    wait_until(lambda: window.findChild(CodeTab), "open the example")
+    tab = window.findChild(CodeTab)
+    assert tab is not None
+    next(tabs for tabs in window.findChildren(QTabWidget) if tabs.indexOf(tab) >= 0).setCurrentWidget(tab)
+    wait_until(lambda: tab.text.toPlainText() == code[tab.target], "show the code")
+    assert tab.target.startswith("stan") and not window.windowIcon().pixmap(32).isNull()
+    window.close()
+    print(f"Opened, exported and fitted {EXAMPLES[0].path}")
+
+
+if __name__ == "__main__":
+    main()
