@@ -100,7 +100,7 @@ def test_what_is_missing_is_named_with_how_to_get_it(toolchain, monkeypatch, tmp
     (tmp_path / "cmdstan").rename(tmp_path / ".cmdstan" / "cmdstan-2.39.0")
     assert stan.why_unavailable() is None
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
-    assert "varprior[stan]" in stan.why_unavailable().remedy
+    assert "pip install cmdstanpy" in stan.why_unavailable().remedy
 
 
 @pytest.mark.parametrize("bad", [{"draws": 0}, {"draws": 10**9}, {"ess": "many"}, {"adapt_delta": float("nan")}])

@@ -11,7 +11,7 @@ from varprior.errors import VarpriorError
 
 PLACE = "Stan fit"
 _OLDEST = (2, 37)
-_GET_PYTHON = 'Install it with: python -m pip install "varprior[stan]"'
+_GET_PYTHON = "Install it with: python -m pip install cmdstanpy"
 GET_CMDSTAN = (
     'Install CmdStan with "python -m cmdstanpy.install_cmdstan", which needs make and a C++ compiler, or with '
     '"conda install -c conda-forge cmdstan", which brings them. If you have it already, set CMDSTAN to its folder.'
@@ -36,9 +36,6 @@ def cmdstan_folder() -> Path | None:
 
 def why_unavailable() -> VarpriorError | None:
     """None if Stan can be used."""
-    if getattr(sys, "frozen", False):
-        cause = "This stand-alone build of varprior cannot run Stan."
-        return VarpriorError(PLACE, cause, f"Use varprior in Python. {_GET_PYTHON}. {GET_CMDSTAN}")
     folder = cmdstan_folder()
     found = version(folder) if folder else ()
     if importlib.util.find_spec("cmdstanpy") is None:

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from varprior.fit import stan_worker
 from varprior.fit.stan_install import cmdstan_folder
 from varprior.progress import checkpoint
 
@@ -38,7 +39,9 @@ def run(job: dict[str, object], workspace: Path, activity: Callable[[str], str])
     (folder / "job.json").write_text(json.dumps(job), "utf-8")
     # The compiler and cmdstanpy make temporary files, which would outlive them when they are stopped.
     settings = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(folder)) | {"CMDSTAN": str(cmdstan_folder())}
-    command = [sys.executable, "-P", "-u", str(Path(__file__).with_name("stan_worker.py")), str(workspace)]
+    # The desktop bundle holds no interpreter to run a script, so its own program takes the worker's part.
+    script = [stan_worker.FLAG] if getattr(sys, "frozen", False) else ["-P", stan_worker.__file__]
+    command = [sys.executable, *script, str(workspace)]
     console = folder / "console.txt"
     with console.open("wb") as written, console.open(encoding="utf-8", errors="replace") as printed:
         worker = subprocess.Popen(

@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+FLAG = "--stan-worker"
 _orphaned = threading.Event()
 
 
@@ -45,9 +46,12 @@ def _work(job: dict[str, Any], folder: Path) -> None:
         np.save(folder / f"{name}.npy", values)
 
 
-def main() -> None:
+def main(workspace: Path) -> None:
+    signal.signal(signal.SIGTERM, lambda *_: _orphaned.is_set() or os._exit(1))
+    # The parent follows the progress line by line.
+    sys.stdout = os.fdopen(1, "w", buffering=1, encoding="utf-8", errors="replace", closefd=False)
     folder = Path.cwd()
-    watcher = threading.Thread(target=_end_with_parent, args=(Path(sys.argv[1]),), daemon=True)
+    watcher = threading.Thread(target=_end_with_parent, args=(workspace,), daemon=True)
     watcher.start()
     try:
         _work(json.loads((folder / "job.json").read_text("utf-8")), folder)
@@ -59,5 +63,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGTERM, lambda *_: _orphaned.is_set() or os._exit(1))
-    main()
+    main(Path(sys.argv[1]))
