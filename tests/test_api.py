@@ -137,3 +137,24 @@ def test_extreme_totals_can_be_summarised_plotted_and_exported(prior, total):
     for kind in ("sd", "variance", "precision", "tree"):
         extreme.plot(kind, compare=prior).canvas.draw()
     assert "nan" not in str(extreme) + extreme.export("stan").replace("varian", "")
+
+
+def test_update_changes_keeps_and_resets_the_overdispersion(prior):
+    default = vp.make_prior("~ (1|g)", {"g": [1, 1, 2, 2]}, "negbinomial")
+    changed = default.update(dispersion=vp.PC(0.5, 0.1)).update(notes={"g": "Why"})
+    assert changed.dispersion == vp.PC(0.5, 0.1)
+    assert changed.overdispersion().cdf(0.5) == pytest.approx(0.9)
+    assert changed.update(dispersion=None).dispersion == default.dispersion == vp.PC(1.6, 0.05)
+    assert prior.dispersion is None
+    for refused in (prior.overdispersion, lambda: prior.update(dispersion=vp.PC(1, 0.05))):
+        with pytest.raises(vp.VarpriorError, match="Only a negative binomial"):
+            refused()
+
+
+@pytest.mark.parametrize("target", ["inla", "brms"])
+def test_the_r_targets_get_no_data_that_their_code_does_not_read(target):
+    field = vp.example("field")
+    code, structural = field.export(target), ("root_", "rank_", "links_", "observed_root_", "precision_")
+    keys = [key for key in field.model_data(target) if key.startswith(structural)]
+    assert keys
+    assert [key for key in keys if f"inputs${key}" not in code] == []

@@ -2,38 +2,42 @@
 
 from typing import TYPE_CHECKING, Any
 
-from varprior import elicit, presets
+from varprior import elicit, families, presets
 from varprior.api import Predictive, Prior, load, make_prior
 from varprior.errors import FitError, VarpriorError, VarpriorWarning
 from varprior.examples import example
-from varprior.families import (
-    LKJ,
-    PC,
-    PC0,
-    PC1,
-    PCM,
-    Beta,
-    Dirichlet,
-    Flat,
-    Gamma,
-    HalfCauchy,
-    HalfNormal,
-    HalfStudentT,
-    Horseshoe,
-    InvGamma,
-    Jeffreys,
-    LogNormal,
-    Normal,
-    StudentT,
-    Weibull,
-)
 from varprior.files.tables import read_table
 from varprior.model.balanced import Balanced
 from varprior.prior.marginal import Marginal
 
+__all__ = [
+    "Balanced",
+    "FitError",
+    "Marginal",
+    "Posterior",
+    "Predictive",
+    "Prior",
+    "VarpriorError",
+    "VarpriorWarning",
+    "edit",
+    "elicit",
+    "example",
+    "load",
+    "make_prior",
+    "presets",
+    "read_table",
+]
+
+# Every registered family is public, as in vp.PC. Type checkers cannot read the registry, so they see its modules.
 if TYPE_CHECKING:
     from varprior.api.posterior import Posterior
+    from varprior.families.coefficients import *  # noqa: F403
+    from varprior.families.correlations import *  # noqa: F403
+    from varprior.families.shares import *  # noqa: F403
+    from varprior.families.totals import *  # noqa: F403
 else:
+    globals().update(families.FAMILIES)
+    __all__ += list(families.FAMILIES)
 
     def __getattr__(name: str) -> Any:
         if name != "Posterior":
@@ -48,41 +52,3 @@ def edit(prior: Prior) -> Prior:
     from varprior.gui.launch import edit_prior  # `import varprior` loads no Qt
 
     return edit_prior(prior)
-
-
-__all__ = [
-    "LKJ",
-    "PC",
-    "PC0",
-    "PC1",
-    "PCM",
-    "Balanced",
-    "Beta",
-    "Dirichlet",
-    "FitError",
-    "Flat",
-    "Gamma",
-    "HalfCauchy",
-    "HalfNormal",
-    "HalfStudentT",
-    "Horseshoe",
-    "InvGamma",
-    "Jeffreys",
-    "LogNormal",
-    "Marginal",
-    "Normal",
-    "Posterior",
-    "Predictive",
-    "Prior",
-    "StudentT",
-    "VarpriorError",
-    "VarpriorWarning",
-    "Weibull",
-    "edit",
-    "elicit",
-    "example",
-    "load",
-    "make_prior",
-    "presets",
-    "read_table",
-]

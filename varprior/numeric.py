@@ -1,6 +1,7 @@
 """Small numerical tools shared by the layers above."""
 
 import math
+import numbers
 from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
@@ -25,6 +26,19 @@ def log_shares(z: Array) -> tuple[Array, Array]:
 def log_add(a: Array, b: Array) -> Array:
     """np.logaddexp for finite values, built from functions that NumPy vectorises."""
     return np.maximum(a, b) + np.log1p(np.exp(-np.abs(a - b)))
+
+
+def exp_or_infinity(x: float) -> float:
+    try:
+        return math.exp(x)
+    except OverflowError:
+        return math.inf
+
+
+def is_whole(value: object) -> bool:
+    if isinstance(value, float | np.floating):
+        return float(value).is_integer()
+    return isinstance(value, numbers.Integral) and not isinstance(value, bool)
 
 
 def logit(w: float) -> float:

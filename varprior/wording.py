@@ -13,6 +13,19 @@ def number(value: float, digits: int = 3) -> str:
     return f"{rounded:.{digits}g}".replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")
 
 
+def digits_to_tell_apart(low: float, high: float) -> int:
+    """Three, or more where a range is narrow for its distance from zero."""
+    if not 0 < high - low < math.inf:
+        return 3
+    return min(max(math.ceil(math.log10(max(abs(low), abs(high)) / (high - low))) + 2, 3), 15)
+
+
+def told_apart(values: Sequence[float], fewest: int = 3) -> list[str]:
+    """Points of one distribution, so that a narrow interval far from zero does not read as a single number."""
+    digits = max(fewest, digits_to_tell_apart(min(values), max(values)))
+    return [number(value, digits) for value in values]
+
+
 def exact(value: float) -> str:
     """The shortest text that reads back as the same number."""
     return repr(float(value)).removesuffix(".0")
@@ -42,3 +55,14 @@ def listing(items: Sequence[str], most: int = 6) -> str:
 
 def count(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def capital(text: str) -> str:
+    """Unlike str.capitalize, it leaves the rest alone."""
+    return text[:1].upper() + text[1:]
+
+
+def aligned(cells: Sequence[Sequence[str]]) -> list[str]:
+    """The lines of a table in plain text."""
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return [f"  {'   '.join(map(str.ljust, row, widths))}".rstrip() for row in cells]

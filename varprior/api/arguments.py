@@ -1,22 +1,18 @@
 """Checks what users pass."""
 
-import numbers
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from varprior.errors import VarpriorError
 from varprior.model.edits import set_coefficient, set_correlation, set_fields
 from varprior.model.spec import Spec
-from varprior.numeric import Array
+from varprior.numeric import Array, is_whole
 from varprior.prior.joint import JointPrior
 from varprior.prior.marginal import as_numbers
 from varprior.wording import listing
-
-if TYPE_CHECKING:
-    pass
 
 
 def assign(
@@ -41,12 +37,6 @@ def by_name(values: object, argument: str) -> Mapping[str, Any]:
             f"Argument {argument}", f"A {type(values).__name__} is not a dict.", 'Give it as {"name": value}.'
         )
     return values or {}
-
-
-def is_whole(value: object) -> bool:
-    if isinstance(value, float | np.floating):
-        return float(value).is_integer()
-    return isinstance(value, numbers.Integral) and not isinstance(value, bool)
 
 
 def check_whole(value: Any, place: str, least: int, most: int) -> int:

@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from varprior.api.arguments import assign, by_name
 from varprior.api.prior import Prior
@@ -21,9 +20,6 @@ from varprior.model.tree_text import parse_tree
 from varprior.prior.evidence import Evidence, Inputs
 from varprior.prior.fixed_priors import with_defaults
 from varprior.prior.joint import JointPrior
-
-if TYPE_CHECKING:
-    pass
 
 
 def make_prior(

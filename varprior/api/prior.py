@@ -2,7 +2,9 @@
 
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
+from types import EllipsisType
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
@@ -22,10 +24,10 @@ from varprior.model.tree_text import format_tree
 from varprior.numeric import Array
 from varprior.predictive.question import DRAWS, ROWS, SEED, Effort, Ends, Question, as_range
 from varprior.predictive.simulator import Simulator
-from varprior.prior import describe
 from varprior.prior.evidence import Evidence
 from varprior.prior.joint import JointPrior
 from varprior.prior.marginal import VARIANCE_SCALES, Marginal
+from varprior.prior.summary import summary_data, summary_text
 from varprior.wording import listing
 
 if TYPE_CHECKING:
@@ -82,6 +84,11 @@ class Prior:
         return {block: self.joint.spec.correlation_prior(block) for block in self.joint.spec.model.formula.blocks}
 
     @property
+    def dispersion(self) -> TotalPrior | None:
+        """On 1/√shape of a negative binomial. None for any other model."""
+        return self.joint.spec.dispersion_prior
+
+    @property
     def notes(self) -> dict[str, str]:
         return {node.name: node.note for node in self.joint.spec.forest.walk() if node.note}
 
@@ -100,10 +107,13 @@ class Prior:
         totals: Mapping[str, TotalPrior | None] | None = None,
         coefficients: Mapping[str, CoefficientPrior | None] | None = None,
         correlations: Mapping[str, LKJ | None] | None = None,
+        dispersion: TotalPrior | EllipsisType | None = ...,
         notes: Mapping[str, str] | None = None,
     ) -> "Prior":
-        """A copy with these priors and notes changed. None restores a node's default."""
+        """A copy with these priors and notes changed. None in place of a prior restores its default."""
         spec = assign(self.joint.spec, shares, totals, coefficients, correlations, notes)
+        if not isinstance(dispersion, EllipsisType):
+            spec = replace(spec, dispersion=dispersion)
         return Prior(JointPrior(spec, self.joint.evidence))
 
     def elicit(
@@ -153,6 +163,10 @@ class Prior:
     def coefficient(self, name: str) -> Marginal:
         """The prior of one coefficient. The intercept's is for covariates at their means."""
         return self.joint.coefficient(name)
+
+    def overdispersion(self) -> Marginal:
+        """1/√shape of a negative binomial."""
+        return self.joint.overdispersion()
 
     def sample(self, size: float, seed: int | None = None, scale: str = "variance") -> dict[str, Array]:
         """Exact draws by component, as variance, sd, precision, log_variance or share of the tree's total."""
@@ -247,10 +261,10 @@ class Prior:
 
     def summary(self) -> dict[str, Any]:
         """What `print` shows, as plain data."""
-        return describe.summary_data(self.joint, self.notices)
+        return summary_data(self.joint, self.notices)
 
     def __str__(self) -> str:
-        return describe.summary_text(self.joint, self.notices)
+        return summary_text(self.joint, self.notices)
 
     def __repr__(self) -> str:
         return f"<Prior for {self.formula} with tree {self.tree}>"

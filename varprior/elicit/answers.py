@@ -17,7 +17,7 @@ from varprior.model.edits import Edit, merge, rename, set_field
 from varprior.model.elicited import Kind
 from varprior.model.spec import Spec
 from varprior.model.statements import Expected, Percentages, Statement
-from varprior.numeric import complement, solve_increasing
+from varprior.numeric import complement, exp_or_infinity, solve_increasing
 from varprior.prior import describe
 from varprior.prior.fixed_priors import EVERY, covered
 from varprior.prior.joint import JointPrior
@@ -141,9 +141,7 @@ def consequence(joint: JointPrior, step: Step) -> str:
         case "correlation":
             return describe.correlation_sentence(joint, step.name)
         case "dispersion":
-            about = asked(joint, step)
-            assert about.current is not None
-            return words.implied(about, present(joint, step)[0], about.current)
+            return words.implied(asked(joint, step), present(joint, step)[0], joint.overdispersion())
     members, example = covered(joint.coefficients, step.name), example_of(joint, step)
     sentence = describe.coefficient_sentence(joint, example)
     sentence += " That is what you set for all slopes." * (example.key == EVERY != step.name)
@@ -160,7 +158,7 @@ def beside_the_tree(joint: JointPrior, step: Step) -> Marginal | None:
         return joint.coefficient(example.column.name) if example.prior.law() else None
     if step.kind == "correlation":
         return joint.correlation(step.name)
-    return asked(joint, step).current if step.kind == "dispersion" else None
+    return joint.overdispersion() if step.kind == "dispersion" else None
 
 
 def _shares(joint: JointPrior, step: Step) -> str:
@@ -177,5 +175,5 @@ def _effects(about: Subject) -> str:
     if sd is None:
         return ""
     size = EffectLaw(sd.law).stretch_for(-1, 1, _MOST)
-    low, high = (-size, size) if about.link == "identity" else (math.exp(-size), math.exp(min(size, 700)))
+    low, high = (-size, size) if about.link == "identity" else (math.exp(-size), exp_or_infinity(size))
     return f"90% of {about.effect_words} lie between {number(low)} and {number(high)}."

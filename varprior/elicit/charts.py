@@ -16,8 +16,11 @@ from varprior.prior.pc_share import pc_law, reach
 from varprior.prior.spectrum import Spectrum
 
 DEGREES = "df"
-# PC(upper, alpha) has one degree of freedom.
-_ALWAYS_HELD = "alpha"
+
+
+def holdable(family: type[Family]) -> set[str]:
+    """The parameters that a search leaves alone, though it may fit degrees of freedom if there are points to spare."""
+    return {name for name, parameter in family.parameters().items() if parameter.held or name == DEGREES}
 
 
 def line_law(prior: Family, spectrum: Spectrum | None = None) -> Law:
@@ -41,8 +44,8 @@ class Chart:
     ) -> None:
         declared: dict[str, Parameter] = family.parameters()
         for name in held:
-            if name not in declared or name not in (DEGREES, _ALWAYS_HELD):
-                remedy = suggest(name, {DEGREES, _ALWAYS_HELD} & set(declared))
+            if name not in holdable(family):
+                remedy = suggest(name, holdable(family))
                 raise VarpriorError(f"Family {family.__name__}", f"It has no '{name}' to hold fixed.", remedy)
         self.family, self.spectrum = family, spectrum
         # Whether it is called PC0 or PC1 in the tree depends on which child was asked about.
@@ -50,7 +53,7 @@ class Chart:
         self._start = {name: held.get(name, parameter.start) for name, parameter in declared.items()}
         if spectrum is None:
             line_law(family(**self._start))  # refuses what cannot be fitted
-        kept = {_ALWAYS_HELD, *held} | (set() if fit_degrees else {DEGREES})
+        kept = (holdable(family) - ({DEGREES} if fit_degrees else set())) | set(held)
         self._free = {name: parameter for name, parameter in declared.items() if name not in kept}
         self.size = len(self._free)
         self.centre = float(values.mean()) if issubclass(family, TotalPrior | CoefficientPrior) else 0.0

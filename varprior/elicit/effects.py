@@ -5,23 +5,27 @@ import math
 import numpy as np
 from scipy import special
 
-from varprior.elicit.charts import line_law
+from varprior.elicit.charts import holdable, line_law
 from varprior.errors import VarpriorError, suggest
-from varprior.families import PC, HalfCauchy, HalfNormal, HalfStudentT, TotalPrior
+from varprior.families import TOTAL_FAMILIES, TotalPrior
 from varprior.families.laws import Law
 from varprior.model.statements import Effects
 from varprior.numeric import solve_increasing
 
 LINKS = ("identity", "log", "logit")
-# Those that one figure settles, each at unit scale.
-SCALE_FAMILIES = (PC(1.0, 0.05), HalfNormal(1.0), HalfStudentT(3.0, 1.0), HalfCauchy(1.0))
+# A member of each family that one figure settles.
+SCALE_FAMILIES = tuple(f.near(1.0) for f in TOTAL_FAMILIES if len(f.parameters().keys() - holdable(f)) == 1)
 # The trapezoid rule in log variance. The integrand is smooth and dies away, so it is exact to rounding.
 _STEP = 0.2
 
 
-def on_the_link(effects: Effects, link: str) -> tuple[float, float]:
+def require_link(link: str) -> None:
     if link not in LINKS:
         raise VarpriorError("Link", f"'{link}' is not a link.", suggest(str(link), LINKS))
+
+
+def on_the_link(effects: Effects, link: str) -> tuple[float, float]:
+    require_link(link)
     if link == "identity":
         if not effects.lower < 0 < effects.upper:
             cause = "Effects are differences from the average, so their range must hold 0."

@@ -43,6 +43,9 @@ def widest(
         raise VarpriorError("Interval", "It holds every possible value.", "Give a narrower one.")
     ends = scale.to_line(bounds[inside])
     chart = Chart(family, ends, held, spectrum, fit_degrees=False)
+    if chart.size > 2:
+        cause = f"An interval cannot settle the {chart.size} parameters of {chart.name}."
+        raise VarpriorError("Interval", cause, "Give quantiles, or use another family.")
     bounds = np.array([-np.inf, np.inf])
     bounds[inside] = chart.standard(ends)
     search = _with_one_parameter if chart.size == 1 else _with_two_parameters

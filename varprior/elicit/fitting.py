@@ -33,7 +33,8 @@ def fit_cdf(
     points = len(set(probabilities[inner].tolist()))
     chart = Chart(family, values[inner], held, spectrum, fit_degrees=points > len(family.parameters()))
     if points < chart.size:
-        cause = f"One point cannot settle the {chart.size} parameters of {family.__name__}."
+        given = "One point" if points == 1 else f"{points} points"
+        cause = f"{given} cannot settle the {chart.size} parameters of {family.__name__}."
         raise VarpriorError("Quantiles", cause, "Give more points.")
     values = chart.standard(values)
     start, _ = through_quantiles(chart, values[inner], probabilities[inner], np.zeros(chart.size), 0.3)

@@ -8,7 +8,7 @@ from varprior.families import Family
 from varprior.model.spec import DEFAULT_DISPERSION
 from varprior.model.tree import Node
 from varprior.prior import describe
-from varprior.prior.fixed_priors import EVERY, INTERCEPT, OVERDISPERSION, Assigned, covered
+from varprior.prior.fixed_priors import EVERY, INTERCEPT, OVERDISPERSION, Assigned, covered, key_title
 from varprior.prior.joint import JointPrior
 from varprior.wording import count, listing
 
@@ -172,10 +172,7 @@ def standing(joint: JointPrior, step: Step) -> list[Standing]:
     given = chosen(joint, step)
     if step.kind == "coefficient":
         left = [each for each in covered(joint.coefficients, step.name) if each.key is None]
-        named = [
-            f"{prior}" if key == step.name else f"{prior} on {'all slopes' if key == EVERY else key}"
-            for key, prior in given.items()
-        ]
+        named = [f"{prior}" if key == step.name else f"{prior} on {key_title(key)}" for key, prior in given.items()]
         default = f"{left[0].prior}" if len(left) == 1 and not given else count(len(left), "coefficient")
         return [Standing(step, listing(named), True)] * bool(given) + [Standing(step, default, False)] * bool(left)
     prior, is_chosen = present(joint, step)

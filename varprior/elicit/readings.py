@@ -21,6 +21,7 @@ from varprior.model import statements as said
 from varprior.numeric import Array
 from varprior.prior.marginal import Marginal
 from varprior.prior.pc_share import reach
+from varprior.wording import capital
 
 LEVELS = np.arange(1, 100) / 100
 
@@ -121,7 +122,7 @@ def _between(ends: Array, probability: float) -> Claim:
 
 
 def _for_each_family(subject: Subject, fit: Callable[[type[Family]], Family]) -> list[Callable[[], Family]]:
-    simplest_first = sorted(subject.families, key=lambda family: len(family.parameters().keys() - {"alpha"}))
+    simplest_first = sorted(subject.families, key=lambda family: sum(not p.held for p in family.parameters().values()))
     return [partial(lambda family: subject.hung(fit(family)), family) for family in simplest_first]
 
 
@@ -147,7 +148,7 @@ def _interval(subject: Subject, interval: said.Interval) -> Reading:
 def _through_the_link(subject: Subject, stated: said.Effects) -> said.Interval:
     is_probability = subject.is_intercept and subject.link == "logit"
     if stated.lower <= 0 or (is_probability and stated.upper >= 1):
-        cause = f"{subject.effect_words[0].upper()}{subject.effect_words[1:]} cannot reach that far."
+        cause = f"{capital(subject.effect_words)} cannot reach that far."
         raise VarpriorError(stated.title, cause, "Stay between 0 and 1." if is_probability else "Stay above 0.")
     link = special.logit if is_probability else math.log
     return said.Interval(float(link(stated.lower)), float(link(stated.upper)), stated.probability)

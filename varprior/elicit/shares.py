@@ -9,7 +9,6 @@ from scipy import special
 from varprior.elicit.solvers import least_squares
 from varprior.errors import VarpriorError
 from varprior.families import Beta, Dirichlet
-from varprior.families.laws import LogitBeta
 from varprior.families.shares import ODDS_FACTOR, WEIGHT
 from varprior.model.statements import Expected, Percentages
 from varprior.numeric import Array, logit, solve_increasing
@@ -78,7 +77,7 @@ def fit_dirichlet(values: Sequence[Array], probabilities: Array, start: Array) -
 
     def residuals(point: Array) -> Array:
         split = DirichletLaw(weights(point))
-        laws: list[LogitBeta] = [split.child(i) for i in range(len(values))]  # type: ignore[misc]
+        laws = map(split.child, range(len(values)))
         return np.concatenate([law.probability(u) - probabilities for law, u in zip(laws, values, strict=True)])
 
     return Dirichlet(weights(least_squares(residuals, np.log(start), 1e-6)[0]))

@@ -34,8 +34,7 @@ _KINDS: dict[type, Kind] = {SharePrior: "share", TotalPrior: "sd", CoefficientPr
 def _subject(kind: Kind, link: str = "identity", parts: int = 2) -> Subject:
     if kind not in SCALES:
         raise VarpriorError("Kind", f"'{kind}' is not a kind of quantity.", suggest(str(kind), SCALES))
-    if link not in effects.LINKS:
-        raise VarpriorError("Link", f"'{link}' is not a link.", suggest(str(link), effects.LINKS))
+    effects.require_link(link)
     names = tuple(f"part {i + 1}" for i in range(parts)) if kind == "share" else ()
     name, no_pc = names[0] if names else "the term", "A PC prior on a share needs a design: use prior.elicit."
     return Subject(kind, name, f"the {kind}", link, None, names, names, (1 / parts,) * len(names), None, no_pc)
@@ -47,7 +46,7 @@ def _for_family(family: Any) -> tuple[Subject, Scale]:
         raise VarpriorError(
             "Family", f"{family} is not a family to fit.", "Name one, such as vp.Gamma, with no brackets."
         )
-    return _subject(kind), VARIANCE_SCALES["variance"] if family is InvGamma else SCALES[kind]
+    return _subject(kind), VARIANCE_SCALES[family.on] if kind == "sd" else SCALES[kind]
 
 
 def maxent(family: type[F], lower: float, upper: float, probability: float = 0.9, **held: float) -> F:

@@ -143,7 +143,7 @@ def subject(joint: JointPrior, kind: Kind, name: str, quick: bool = False) -> Su
     if kind == "share":
         return _share(joint, name, quick)
     if kind == "sd" and name == OVERDISPERSION and spec.dispersion_prior:
-        return Subject(kind, name, describe.DISPERSION, link, Marginal(line_law(spec.dispersion_prior), SCALES[kind]))
+        return Subject(kind, name, describe.DISPERSION, link, joint.overdispersion())
     if kind == "sd":
         root = spec.forest.path(name)[0]
         if root.name != name:

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from varprior.elicit.subjects import Subject
 from varprior.families import Family, WeightedShare
 from varprior.model import statements as said
+from varprior.numeric import exp_or_infinity
 from varprior.prior import describe
 from varprior.prior.marginal import Marginal, key_quantiles
-from varprior.wording import count, exact, listing, number, percent, stated_percent
+from varprior.wording import capital, count, exact, listing, number, percent, stated_percent, told_apart
 
 _MATCHED = 0.0005
 _POOLED_AS = {"share": ", pooled as logits", "sd": ", pooled as logarithms", "coefficient": ""}
@@ -16,10 +17,6 @@ _POOLED_AS = {"share": ", pooled as logits", "sd": ", pooled as logarithms", "co
 
 def _all(items: Iterable[str]) -> str:
     return listing(list(items), said.MAX_ENTRIES)
-
-
-def _capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def stated(subject: Subject, statement: said.Statement) -> str:
@@ -46,7 +43,7 @@ def stated(subject: Subject, statement: said.Statement) -> str:
         case said.Expected(share, certainty, towards):
             sure = f"with a {stated_percent(certainty)} chance that its odds are within a factor 3 of that"
             silent = f"and if the data are silent {subject.name} should have {towards}"
-            return f"{_capital(title)} has median {value(share)}, {silent if towards else sure}."
+            return f"{capital(title)} has median {value(share)}, {silent if towards else sure}."
         case said.Percentages():
             parts = (f"{100 * s:.4g}% for {part}" for s, part in zip(statement.shares, subject.parts, strict=True))
             sure = f"a {stated_percent(statement.certainty)} chance that the largest one's odds are within a factor 3"
@@ -55,7 +52,7 @@ def stated(subject: Subject, statement: said.Statement) -> str:
             found = _all(f"{value(x)} ({value(se)})" for x, se in zip(estimates, errors, strict=True))
             between = heterogeneity or "half-Cauchy at the scale of their standard errors"
             return (
-                f"{_capital(title)} is that of a new study like the published ones, with estimates (standard errors) "
+                f"{capital(title)} is that of a new study like the published ones, with estimates (standard errors) "
                 f"{found}{_POOLED_AS[subject.kind]}. The sd between studies is {between}.{_discounted(discount)}"
             )
         case said.Panel(experts):
@@ -89,9 +86,9 @@ def _discounted(discount: float) -> str:
 
 
 def implied(subject: Subject, prior: Family, marginal: Marginal) -> str:
-    low, median, high = key_quantiles(marginal)
-    text = subject.text
-    sentence = f"This puts {subject.title} at about {text(median)} (90%: {text(low)} to {text(high)})."
+    low, _, high = points = key_quantiles(marginal)
+    first, middle, last = map(percent, points) if subject.kind == "share" else told_apart(points, 4)
+    sentence = f"This puts {subject.title} at about {middle} (90%: {first} to {last})."
     if subject.kind == "coefficient":
         return sentence + describe.beyond_the_link(subject.link, subject.is_intercept, low, high)
     others = [child for child in subject.children if child != subject.name]
@@ -117,7 +114,7 @@ def effect_sizes(subject: Subject, half: float, nearly_all: float) -> str:
     def within(size: float) -> str:
         if subject.link == "identity":
             return f"within ±{number(size)}"
-        return f"between {number(math.exp(-size))} and {number(math.exp(size) if size < 700 else math.inf)}"
+        return f"between {number(math.exp(-size))} and {number(exp_or_infinity(size))}"
 
     return f"Half of {subject.effect_words} lie {within(half)}, and 99% {within(nearly_all)}."
 

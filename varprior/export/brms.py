@@ -9,8 +9,10 @@ import numpy as np
 from varprior.export import ADAPT_DELTA, r_code, stan_coefficients
 from varprior.export.complete import CodedModel, CodedPart, refusal
 from varprior.export.r_code import string
+from varprior.export.spellings import in_stan
 from varprior.export.stan_prior import PriorWriter
 from varprior.export.stan_program import Program, real
+from varprior.families import Flat
 from varprior.model.likelihood import BINOMIAL, GAUSSIAN
 
 MAX_LEVELS = 3000
@@ -29,7 +31,7 @@ def render(model: CodedModel, data_file: str) -> str:
 
 def data(model: CodedModel) -> dict[str, object]:
     """brms knows only the levels that have a response, so each structure becomes a square root for those."""
-    values = model.data()
+    values = model.data(structures=False)
     for part in filter(lambda part: part.form != "independent", model.parts):
         seen = np.unique(part.effect.level[model.observations.observed])
         triangle = np.asarray(np.linalg.qr(part.root[seen].T, mode="r"))
@@ -100,8 +102,9 @@ class _Writer:
         self._terms += [*names, *["offset(offsets)"] * bool(model.model.formula.offsets)]
         own = [("Intercept", model.intercept)] if model.intercept else []
         for name, each in (*own, *((names[place - 1], each) for place, each in model.plain)):
-            if spelled := stan_coefficients.distribution(each.prior):
-                self._set(f"{spelled[0]}({', '.join(map(real, spelled[1]))})", "b", coef=name)
+            if not isinstance(each.prior, Flat):
+                spelled = in_stan(each.prior)
+                self._set(f"{spelled.distribution}({', '.join(map(real, spelled.arguments))})", "b", coef=name)
         for block in model.shrunk:
             values = stan_coefficients.write_shrunk(model, block, self._program, self._prior)
             for i, place in enumerate(block.places, 1):

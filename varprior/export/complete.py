@@ -60,15 +60,15 @@ class CodedPart(Part):
         constraints = self.effect.structure.precision.constraints
         return [np.flatnonzero(row).tolist() for row in constraints], np.flatnonzero(~constraints.any(axis=0)).tolist()
 
-    def data(self) -> dict[str, Any]:
+    def data(self, with_structure: bool) -> dict[str, Any]:
         """Indices count from 1."""
         effect, structure = self.effect, self.effect.structure
         values: dict[str, Any] = {"n": structure.size, "level": effect.level + 1}
         if effect.loading is not None:
             values["slope"] = effect.loading
-        if self.form == "root":
+        if with_structure and self.form == "root":
             values |= {"rank": structure.rank, "root": self.root}
-        elif self.form in ("icar", "precision"):
+        elif with_structure and self.form in ("icar", "precision"):
             parts, free = self.groups
             links = sparse.coo_array(sparse.triu(structure.precision.matrix, int(self.form == "icar")))
             weights = -links.data if self.form == "icar" else links.data * np.where(links.row == links.col, 1, 2)
@@ -131,7 +131,8 @@ class CodedModel(CompleteModel):
             name += "x"
         return name
 
-    def data(self) -> dict[str, Any]:
+    def data(self, structures: bool = True) -> dict[str, Any]:
+        """Without `structures`, for a target that writes them in a form of its own."""
         seen = self.observations
         counts = self.model.likelihood is not GAUSSIAN
         values: dict[str, Any] = {
@@ -146,7 +147,7 @@ class CodedModel(CompleteModel):
         if self.columns:
             values |= {"K": len(self.columns), "X": np.column_stack(self.column_values()), "X_centre": self.centres}
         for part in self.parts:
-            values |= part.data()
+            values |= part.data(structures)
         return {key: value.tolist() if isinstance(value, np.ndarray) else value for key, value in values.items()}
 
     def labels(self) -> dict[str, list[str]]:

@@ -4,9 +4,6 @@ A joint prior replaces every prior on a hyperparameter. Those come in this order
 then each f() as the formula lists them.
 """
 
-from collections.abc import Callable
-from typing import Any
-
 from scipy import sparse
 
 from varprior import families
@@ -14,29 +11,16 @@ from varprior.export import names, r_code
 from varprior.export.complete import CodedModel, CodedPart, refusal
 from varprior.export.pc_terms import pc_terms
 from varprior.export.r_code import number, string, vector
+from varprior.export.spellings import in_inla
 from varprior.model.likelihood import BINOMIAL, GAUSSIAN, NEGATIVE_BINOMIAL
 from varprior.model.tree import Node
 from varprior.prior import describe
 from varprior.prior.splits import DirichletLaw
 
-# The log density of the sd, which is `sd` in R.
-_ON_SD: dict[type, Callable[[Any], str]] = {
-    families.PC: lambda p: f"dexp(sd, {number(p.rate)}, log = TRUE)",
-    families.HalfNormal: lambda p: f"log(2) + dnorm(sd, 0, {number(p.scale)}, log = TRUE)",
-    families.HalfCauchy: lambda p: f"log(2) + dcauchy(sd, 0, {number(p.scale)}, log = TRUE)",
-    families.HalfStudentT: lambda p: (
-        f"log(2 / {number(p.scale)}) + dt(sd / {number(p.scale)}, {number(p.df)}, log = TRUE)"
-    ),
-    families.Gamma: lambda p: f"dgamma(sd, {number(p.shape)}, {number(p.rate)}, log = TRUE)",
-    families.LogNormal: lambda p: f"dlnorm(sd, {number(p.mu)}, {number(p.sigma)}, log = TRUE)",
-    families.Weibull: lambda p: f"dweibull(sd, {number(p.shape)}, {number(p.scale)}, log = TRUE)",
-    families.InvGamma: lambda p: f"dgamma(sd^-2, {number(p.shape)}, {number(p.scale)}, log = TRUE) + log(2 / sd^3)",
-}
-
 
 def data(model: CodedModel) -> dict[str, object]:
     """Each structure as its scaled precision, with the constraints that go with it."""
-    values = {key: value for key, value in model.data().items() if not key.startswith("root_")}
+    values = model.data(structures=False)
     for part in filter(lambda part: not part.effect.structure.is_identity, model.parts):
         precision = part.effect.structure.precision
         upper = sparse.triu(sparse.coo_array(precision.matrix))
@@ -163,9 +147,8 @@ def _density(model: CodedModel) -> list[str]:
     totals += [("dispersion", describe.DISPERSION, spec.dispersion_prior)] if spec.dispersion_prior else []
     for variable, subject, prior in totals:
         lines += r_code.comment(f"{prior}. {prior.statement(subject)}")
-        if type(prior) in _ON_SD:
-            density = _ON_SD[type(prior)](prior)
-            lines += [f"sd <- exp({variable} / 2)", f"total <- total + {density} + {variable} / 2 - log(2)"]
+        if prior.law() is not None:
+            lines += [f"sd <- exp({variable} / 2)", f"total <- total + {in_inla(prior)} + {variable} / 2 - log(2)"]
     return lines
 
 

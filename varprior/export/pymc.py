@@ -2,34 +2,19 @@
 
 import math
 import textwrap
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Iterable
 
 from varprior import families
 from varprior.export import ADAPT_DELTA, names
 from varprior.export.complete import CodedModel, CodedPart, CodedShrunk
+from varprior.export.header import model_lines, note_lines
 from varprior.export.pc_terms import pc_terms
-from varprior.export.stan import model_lines, note_lines
+from varprior.export.spellings import in_pymc
 from varprior.model.likelihood import BINOMIAL, GAUSSIAN, POISSON
 from varprior.model.tree import Node
 from varprior.prior import describe
 from varprior.prior.fixed_priors import Assigned
 from varprior.prior.splits import DirichletLaw
-
-# PyMC's distribution and its arguments. All are on the sd, except the inverse gamma.
-_DISTRIBUTIONS: dict[type, Callable[[Any], str]] = {
-    families.PC: lambda p: f"Exponential(NAME, lam={p.rate!r})",
-    families.HalfNormal: lambda p: f"HalfNormal(NAME, sigma={p.scale!r})",
-    families.HalfCauchy: lambda p: f"HalfCauchy(NAME, beta={p.scale!r})",
-    families.HalfStudentT: lambda p: f"HalfStudentT(NAME, nu={p.df!r}, sigma={p.scale!r})",
-    families.Gamma: lambda p: f"Gamma(NAME, alpha={p.shape!r}, beta={p.rate!r})",
-    families.LogNormal: lambda p: f"LogNormal(NAME, mu={p.mu!r}, sigma={p.sigma!r})",
-    families.Weibull: lambda p: f"Weibull(NAME, alpha={p.shape!r}, beta={p.scale!r})",
-    families.InvGamma: lambda p: f"InverseGamma(NAME, alpha={p.shape!r}, beta={p.scale!r})",
-    families.Normal: lambda p: f"Normal(NAME, mu={p.mu!r}, sigma={p.sigma!r})",
-    families.StudentT: lambda p: f"StudentT(NAME, nu={p.df!r}, mu={p.mu!r}, sigma={p.sigma!r})",
-    families.Flat: lambda p: "Flat(NAME)",
-}
 
 
 def _list(values: Iterable[float]) -> str:
@@ -37,7 +22,9 @@ def _list(values: Iterable[float]) -> str:
 
 
 def _variable(name: str, prior: families.Family) -> str:
-    return "pm." + _DISTRIBUTIONS[type(prior)](prior).replace("NAME", f'"{name}"')
+    distribution, arguments = ("Flat", {}) if isinstance(prior, families.Flat) else in_pymc(prior)
+    keywords = "".join(f", {key}={value!r}" for key, value in arguments.items())
+    return f'pm.{distribution}("{name}"{keywords})'
 
 
 def render(model: CodedModel, data_file: str) -> str:
@@ -110,9 +97,9 @@ class _Body:
         )
 
     def _total(self, name: str, prior: families.TotalPrior) -> None:
-        if isinstance(prior, families.Jeffreys):
+        if prior.law() is None:
             self._keep(name, f'pt.exp(pm.Flat("log_{name}") + {math.log(self._model.spec.scale.value):.4g})')
-        elif isinstance(prior, families.InvGamma):
+        elif prior.on == "variance":
             self._keep(name, f"pt.sqrt({_variable(f'square_{name}', prior)})")
         else:
             self._lines.append(f"{name} = {_variable(name, prior)}")

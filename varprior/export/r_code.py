@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from varprior.export import names
 from varprior.export.complete import CodedModel
-from varprior.export.stan import model_lines, note_lines
+from varprior.export.header import model_lines, note_lines
 from varprior.wording import exact
 
 

@@ -1,10 +1,10 @@
 """The Stan snippet: a program for the variance prior alone, to run as it is or paste into a model."""
 
+from varprior.export.header import model_lines, note_lines
 from varprior.export.stan_prior import PriorWriter
 from varprior.export.stan_program import Program, comment
 from varprior.families import PCShare
 from varprior.model.likelihood import NEGATIVE_BINOMIAL
-from varprior.model.tree_text import format_tree
 from varprior.prior import describe
 from varprior.prior.joint import JointPrior
 
@@ -47,17 +47,6 @@ def _header(joint: JointPrior, writer: PriorWriter) -> list[str]:
     if spec.coefficients:
         paragraphs += ["", "Priors on coefficients are not part of this program. The stan-model target has them."]
     return paragraphs + note_lines(joint)
-
-
-def model_lines(joint: JointPrior) -> list[str]:
-    model = joint.spec.model
-    facts = f"{model.likelihood.name}, {describe.rows_label(joint)}"
-    return [f"Model: {model.formula.text} ({facts})", f"Tree: {format_tree(joint.spec.forest)}"]
-
-
-def note_lines(joint: JointPrior) -> list[str]:
-    notes = [f"Note on {node.name}: {node.note}" for node in joint.spec.forest.walk() if node.note]
-    return ["", *notes] if notes else []
 
 
 def _meaning(joint: JointPrior, writer: PriorWriter, name: str) -> str:

@@ -3,11 +3,6 @@
 from varprior.export.complete import CodedModel, CodedShrunk
 from varprior.export.stan_prior import PriorWriter
 from varprior.export.stan_program import Program, comment
-from varprior.families import CoefficientPrior, Normal, StudentT
-
-
-def distribution(prior: CoefficientPrior) -> tuple[str, tuple[float, ...]] | None:
-    return {Normal: ("normal", prior.values()), StudentT: ("student_t", prior.values())}.get(type(prior))
 
 
 def write_shrunk(model: CodedModel, block: CodedShrunk, program: Program, writer: PriorWriter) -> str:

@@ -5,9 +5,11 @@ from typing import Any
 
 from varprior.export import stan_coefficients
 from varprior.export.complete import CodedModel, CodedPart
-from varprior.export.stan import model_lines, note_lines
+from varprior.export.header import model_lines, note_lines
+from varprior.export.spellings import in_stan
 from varprior.export.stan_prior import PriorWriter
 from varprior.export.stan_program import BareProgram, Program, comment
+from varprior.families import Flat
 from varprior.model.likelihood import BINOMIAL, GAUSSIAN, POISSON
 from varprior.prior import describe
 from varprior.prior.fixed_priors import Assigned
@@ -105,7 +107,7 @@ class _Writer:
         if (intercept := model.intercept) is not None:
             program.add(
                 "parameters",
-                f"real{self._near(intercept.prior.values()[-2:])} intercept;  // with covariates at their means",
+                f"real{self._near(intercept.prior.placement())} intercept;  // with covariates at their means",
             )
             self._state("intercept", intercept)
             self._predictor.insert(0, "intercept")
@@ -116,10 +118,8 @@ class _Writer:
         assignments = []
         for place, each in model.plain:
             # Scaled so that the sampler starts with each term about as large as the outcome's spread.
-            program.add(
-                "parameters",
-                f"real{self._near((getattr(each.prior, 'mu', 0.0), model.slab_unit / each.column.step))} b_{place};",
-            )
+            centre, _ = each.prior.placement() or (0.0, None)
+            program.add("parameters", f"real{self._near((centre, model.slab_unit / each.column.step))} b_{place};")
             assignments.append(f"b[{place}] = b_{place};")
             self._state(f"b_{place}", each)
         for block in model.shrunk:
@@ -133,8 +133,8 @@ class _Writer:
     def _state(self, variable: str, assigned: Assigned) -> None:
         words = describe.coefficient_statement(self._model.joint, assigned)
         self.program.paragraph("model", *comment(words))
-        if spelled := stan_coefficients.distribution(assigned.prior):
-            self.prior.state(variable, *spelled)
+        if not isinstance(assigned.prior, Flat):
+            self.prior.state(variable, *in_stan(assigned.prior))
 
     def _declare(self, part: CodedPart) -> None:
         name = part.id
@@ -263,8 +263,8 @@ class _Writer:
         # A PC prior can leave the residual an sd that rounds to 0, which Stan's normal refuses.
         return "normal", f"eta{{rows}}, hypot(se{{rows}}, {sd})" if known else f"eta{{rows}}, fmax({sd}, 1e-150)"
 
-    def _near(self, centre_and_scale: tuple[float, ...]) -> str:
-        if not centre_and_scale:
+    def _near(self, centre_and_scale: tuple[float, float] | None) -> str:
+        if centre_and_scale is None:
             return ""
         return self.program.shift(centre_and_scale[0], float(f"{centre_and_scale[1]:.3g}"))
 

@@ -1,32 +1,18 @@
 """Writes the joint variance prior into a Stan program."""
 
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Iterable
 
-from varprior import families
 from varprior.export.coordinates import sd_coordinate
 from varprior.export.names import identifiers
 from varprior.export.pc_terms import pc_terms
+from varprior.export.spellings import in_stan
 from varprior.export.stan_program import Program, comment
+from varprior.families import TotalPrior
 from varprior.model.tree import Node
 from varprior.prior import describe
 from varprior.prior.joint import JointPrior
 from varprior.prior.splits import DirichletLaw
 from varprior.wording import listing
-
-# Stan's distribution and its arguments. All are on the sd, except those in _ON_VARIANCE.
-_TOTALS: dict[type, Callable[[Any], tuple[str, tuple[float, ...]]]] = {
-    families.PC: lambda prior: ("exponential", (prior.rate,)),
-    families.HalfNormal: lambda prior: ("normal", (0, prior.scale)),
-    families.HalfCauchy: lambda prior: ("cauchy", (0, prior.scale)),
-    families.HalfStudentT: lambda prior: ("student_t", (prior.df, 0, prior.scale)),
-    families.Gamma: lambda prior: ("gamma", prior.values()),
-    families.LogNormal: lambda prior: ("lognormal", prior.values()),
-    families.Weibull: lambda prior: ("weibull", prior.values()),
-    families.InvGamma: lambda prior: ("inv_gamma", prior.values()),
-}
-_ON_VARIANCE = (families.InvGamma,)
-_HALVED = (families.HalfNormal, families.HalfCauchy, families.HalfStudentT)
 
 
 class PriorWriter:
@@ -92,7 +78,7 @@ class PriorWriter:
         self._program.paragraph("model", *comment(words))
         self.state(self.correlation_factor(block), "lkj_corr_cholesky", [prior.eta])
 
-    def _total(self, sd: str, prior: families.TotalPrior, words: str) -> None:
+    def _total(self, sd: str, prior: TotalPrior, words: str) -> None:
         program, raw = self._program, f"{self.prefix}raw_{sd.removeprefix(self.prefix)}"
         coordinate = sd_coordinate(prior.law(), self._joint.spec.scale.value)
         program.add("parameters", f"real{program.shift(coordinate.offset, coordinate.multiplier, False)} {raw};")
@@ -109,9 +95,9 @@ class PriorWriter:
             program.add("model", *comment(f"{raw} is the log of {sd}, so there is nothing to add."))
             return
         variable = sd
-        if isinstance(prior, _ON_VARIANCE):
+        if prior.on == "variance":
             variable, log_slope = f"square({sd})", f"log({sd}) + {log_slope}"
-        self.state(variable, *_TOTALS[type(prior)](prior), halved=isinstance(prior, _HALVED))
+        self.state(variable, *in_stan(prior))
         program.add("model", f"target += {log_slope};  // change of variables")
 
     def _split(self, split: Node) -> None:

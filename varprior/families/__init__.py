@@ -1,13 +1,14 @@
-"""Prior families. The unions below are the registry that the window and the file format read."""
+"""Prior families. A union in each module is its registry, so a new family needs no mention here."""
 
 import typing
 
 from varprior.families.base import Family, Parameter
-from varprior.families.coefficients import CoefficientPrior, Flat, Horseshoe, Normal, StudentT
+from varprior.families.coefficients import AnyCoefficient, CoefficientPrior, Flat, Horseshoe, Normal, StudentT
 from varprior.families.correlations import LKJ
-from varprior.families.shares import PC0, PC1, PCM, Beta, Dirichlet, PCShare, SharePrior, WeightedShare
+from varprior.families.shares import PC0, PC1, PCM, AnyShare, Beta, Dirichlet, PCShare, SharePrior, WeightedShare
 from varprior.families.totals import (
     PC,
+    AnyTotal,
     Gamma,
     HalfCauchy,
     HalfNormal,
@@ -19,16 +20,15 @@ from varprior.families.totals import (
     Weibull,
 )
 
-AnyShare = Dirichlet | PC0 | PC1 | PCM | Beta
-AnyTotal = PC | HalfNormal | HalfStudentT | HalfCauchy | Gamma | LogNormal | Weibull | InvGamma | Jeffreys
-AnyCoefficient = Normal | StudentT | Horseshoe | Flat
-
 COEFFICIENT_FAMILIES: tuple[type[CoefficientPrior], ...] = typing.get_args(AnyCoefficient)
 SHARE_FAMILIES: tuple[type[SharePrior], ...] = typing.get_args(AnyShare)
 TOTAL_FAMILIES: tuple[type[TotalPrior], ...] = typing.get_args(AnyTotal)
+_ALL: tuple[type[Family], ...] = (*SHARE_FAMILIES, *TOTAL_FAMILIES, *COEFFICIENT_FAMILIES, LKJ)
+FAMILIES = {family.__name__: family for family in _ALL}
 
 __all__ = [
     "COEFFICIENT_FAMILIES",
+    "FAMILIES",
     "LKJ",
     "PC",
     "PC0",

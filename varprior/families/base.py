@@ -24,13 +24,17 @@ LIMITS: dict[Kind, tuple[float, float]] = {
 
 @dataclass(frozen=True)
 class Parameter:
-    """`start` suits an sd near 1. A scale is measured in the sd's units raised to `power`."""
+    """`start` suits an sd near 1. A scale is measured in the sd's units raised to `power`.
+
+    One that is `held` adds no freedom to the others, so elicitation leaves it at its start.
+    """
 
     label: str
     kind: Kind
     start: float
     power: int = 1
     limits: tuple[float, float] | None = None
+    held: bool = False
 
     @property
     def bounds(self) -> tuple[float, float]:

@@ -1,7 +1,7 @@
 """Priors on fixed effects."""
 
 import math
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Self
 
 from varprior.families.base import Family, Parameter
 from varprior.families.laws import Affine, Law, StandardNormal, StandardT
@@ -18,6 +18,17 @@ class CoefficientPrior(Family, frozen=True):
 
     def statement(self, subject: str) -> str:
         raise NotImplementedError
+
+    def placement(self) -> tuple[float, float] | None:
+        """Its centre and scale, in the coefficient's units. None if it has none."""
+        by_kind = {parameter.kind: getattr(self, name) for name, parameter in self.parameters().items()}
+        return (by_kind.get("location", 0.0), by_kind["scale"]) if "scale" in by_kind else None
+
+    @classmethod
+    def placed(cls, centre: float, scale: float) -> Self:
+        """The member to start from when changing family."""
+        by_kind = {"location": centre, "scale": scale}
+        return cls(*(by_kind.get(parameter.kind, parameter.start) for parameter in cls.parameters().values()))
 
 
 class Normal(CoefficientPrior, frozen=True):
@@ -75,3 +86,7 @@ class Flat(CoefficientPrior, frozen=True):
 
     def statement(self, subject: str) -> str:
         return f"The prior on {subject} is flat, which is improper."
+
+
+# The registry, in the order in which the window offers them.
+AnyCoefficient = Normal | StudentT | Horseshoe | Flat

@@ -3,18 +3,15 @@
 import ast
 
 from varprior.errors import VarpriorError, suggest
-from varprior.families import COEFFICIENT_FAMILIES, LKJ, SHARE_FAMILIES, TOTAL_FAMILIES, Family
-
-_ALL: tuple[type[Family], ...] = (*SHARE_FAMILIES, *TOTAL_FAMILIES, *COEFFICIENT_FAMILIES, LKJ)
-_FAMILIES = {family.__name__: family for family in _ALL}
+from varprior.families import FAMILIES, Family
 
 
 def parse_prior(text: str) -> Family:
     place = f"Prior '{text}'"
     name, _, rest = (part.strip() for part in text.partition("("))
-    family = next((f for known, f in _FAMILIES.items() if known.lower() == name.lower()), None)
+    family = next((f for known, f in FAMILIES.items() if known.lower() == name.lower()), None)
     if family is None:
-        raise VarpriorError(place, f"There is no family '{name}'.", suggest(name, _FAMILIES))
+        raise VarpriorError(place, f"There is no family '{name}'.", suggest(name, FAMILIES))
     try:
         call = ast.parse(f"f({rest or ')'}", mode="eval").body
         if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name):

@@ -174,6 +174,10 @@ class Dirichlet(WeightedShare, frozen=True):
         return f"Dirichlet({'' if self.alpha is None else exact(self.alpha)})"
 
 
+# The registry, in the order in which the window offers them.
+AnyShare = Dirichlet | PC0 | PC1 | PCM | Beta
+
+
 @functools.cache
 def symmetric_weight(children: int) -> float:
     """The weight that puts half of each share's mass within ODDS_FACTOR of an even division."""

@@ -1,7 +1,7 @@
 """Priors on the total variance of a tree. Each gives the law of the log variance."""
 
 import math
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 
@@ -14,6 +14,10 @@ Shape = Annotated[float, Parameter("Shape", "shape", 2.0)]
 
 
 class TotalPrior(Family, frozen=True):
+    """A location among its parameters is one of the log sd."""
+
+    on: ClassVar[Literal["sd", "variance"]] = "sd"  # what the family is named for the distribution of
+
     def law(self) -> Law | None:
         """None for an improper prior."""
         raise NotImplementedError
@@ -51,7 +55,7 @@ class PC(TotalPrior, frozen=True):
 
     choice: ClassVar[str] = "Shrink towards zero"
     upper: Annotated[float, Parameter("A large value for the sd", "scale", 3.0)]
-    alpha: Annotated[float, Parameter("Chance that the sd is larger", "probability", 0.05)]
+    alpha: Annotated[float, Parameter("Chance that the sd is larger", "probability", 0.05, held=True)]
 
     @property
     def rate(self) -> float:
@@ -157,6 +161,7 @@ class InvGamma(TotalPrior, frozen=True):
     """Inverse gamma on the variance."""
 
     choice: ClassVar[str] = "Kept away from zero"
+    on: ClassVar[Literal["sd", "variance"]] = "variance"
     shape: Shape
     scale: Annotated[float, Parameter("Scale", "scale", 1.0, power=2)]
 
@@ -179,3 +184,7 @@ class Jeffreys(TotalPrior, frozen=True):
 
     def statement(self, subject: str) -> str:
         return f"The log variance of {subject} is flat. This is improper, so it needs a likelihood."
+
+
+# The registry, in the order in which the window offers them.
+AnyTotal = PC | HalfNormal | HalfStudentT | HalfCauchy | Gamma | LogNormal | Weibull | InvGamma | Jeffreys

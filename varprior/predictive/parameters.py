@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from varprior.errors import VarpriorError
-from varprior.families import Flat
 from varprior.families.laws import Affine, LogGamma, LogitBeta, StandardNormal
 from varprior.numeric import Array
 from varprior.predictive.question import Effort
@@ -33,13 +32,9 @@ class Parameters:
     log_dispersion: Array | None
 
 
-def _flat(joint: JointPrior) -> list[str]:
-    return [each.column.name for each in joint.coefficients if isinstance(each.prior, Flat)]
-
-
 def why_scale_is_needed(joint: JointPrior) -> str:
     """Empty for a proper prior."""
-    flat = _flat(joint)
+    flat = joint.flat_coefficients
     improper = ["Jeffreys' prior"] * (not joint.proper) + [f"the flat prior on {listing(flat, 3)}"] * bool(flat)
     return f"Nothing can be drawn from {' or '.join(improper)}, since it is improper." if improper else ""
 
@@ -62,7 +57,7 @@ def stand_in_notes(joint: JointPrior, scale: float | None) -> list[str]:
     if scale is None:
         return []
     notes = [f"In place of Jeffreys' prior, the total sd is fixed at {exact(scale)}."] * (not joint.proper)
-    if INTERCEPT in (flat := _flat(joint)):
+    if INTERCEPT in (flat := joint.flat_coefficients):
         notes.append(
             f"In place of its flat prior, the intercept is normal with sd {exact(scale)} "
             f"around {number(_default_centre(joint), 5)}, the centre of its default prior."

@@ -8,12 +8,13 @@ import numpy as np
 
 from varprior.errors import VarpriorError
 from varprior.families import Parameter
+from varprior.numeric import is_whole
 from varprior.wording import exact
 
 DRAWS, ROWS, SEED = 1000, 1000, 1
 MAX_CELLS = 20_000_000
 CURVE_POINTS = 41
-_SCALE = Parameter("Scale", "scale", 1.0, limits=(1e-100, 1e100))
+_SCALE = Parameter("Scale", "scale", 1.0)
 
 Ends = tuple[float | None, float | None]
 
@@ -85,7 +86,7 @@ class Effort:
             ("seed", "Seed", 0),
         ):
             value = getattr(self, name)
-            if not _is_real(value) or not least <= value < math.inf or value % 1:
+            if not is_whole(value) or value < least:
                 raise VarpriorError(place, f"{value!r} will not do.", f"Give a whole number of {least} or more.")
             object.__setattr__(self, name, int(value))
 

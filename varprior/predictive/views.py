@@ -9,7 +9,7 @@ import numpy as np
 from varprior.model.likelihood import BINOMIAL, GAUSSIAN, Model
 from varprior.numeric import Array
 from varprior.predictive.question import Range
-from varprior.wording import number, percent
+from varprior.wording import digits_to_tell_apart, number, percent
 
 VIEWS = ("outcomes", "groups", "means", "curves")
 KEY_PROBABILITIES = 0.05, 0.5, 0.95
@@ -113,13 +113,6 @@ class View:
 
 def _share(share: float) -> str:
     return percent(share) if 0 < share < 1 else "all" if share else "none"
-
-
-def digits_to_tell_apart(low: float, high: float) -> int:
-    """Three, or more where a range is narrow for its distance from zero."""
-    if not 0 < high - low < np.inf:
-        return 3
-    return int(np.clip(np.ceil(np.log10(max(abs(low), abs(high)) / (high - low))) + 2, 3, 15))
 
 
 def _interval(points: dict[str, float]) -> str:

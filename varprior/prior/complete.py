@@ -12,7 +12,7 @@ from typing import TypeVar
 import numpy as np
 
 from varprior.errors import VarpriorError
-from varprior.families import Flat, Horseshoe
+from varprior.families import Horseshoe
 from varprior.model.components import Component
 from varprior.model.design import locating
 from varprior.model.fixed import MAX_COLUMNS, FixedColumn, FixedDesign
@@ -111,7 +111,7 @@ class CompleteModel:
 
     @property
     def proper(self) -> bool:
-        return self.joint.proper and not any(isinstance(each.prior, Flat) for each in self.joint.coefficients)
+        return self.joint.wholly_proper
 
     @property
     def units(self) -> Sequence[Sequence[Part]]:

@@ -1,9 +1,5 @@
-"""What a prior implies, in sentences and as plain data."""
+"""What each part of a prior implies, in sentences and labels."""
 
-import math
-from typing import Any
-
-import msgspec
 from scipy import special
 
 from varprior.model.design import DesignSummary
@@ -12,11 +8,11 @@ from varprior.model.likelihood import GAUSSIAN, Model
 from varprior.model.spec import OutcomeScale, Spec
 from varprior.model.terms import term_name
 from varprior.model.tree import Node
-from varprior.model.tree_text import format_tree
+from varprior.numeric import exp_or_infinity
 from varprior.prior.fixed_priors import INTERCEPT, Assigned
 from varprior.prior.joint import JointPrior
 from varprior.prior.marginal import Marginal, key_quantiles
-from varprior.wording import count, exact, listing, number, percent
+from varprior.wording import count, exact, listing, number, percent, told_apart
 
 PENDING = "Pending: a split above is catching up…"
 DISPERSION = "the overdispersion (1/√shape)"
@@ -142,7 +138,8 @@ def coefficient_label(assigned: Assigned) -> str:
 def coefficient_subject(joint: JointPrior, name: str) -> str:
     if name != INTERCEPT:
         return f"the coefficient of {name}"
-    return "the intercept" + (", with covariates at their means," if len(joint.coefficients) > 1 else "")
+    has_covariates = len(joint.coefficients) > 1 or any(each.terms for each in joint.spec.model.formula.components)
+    return "the intercept" + ", with covariates at their means," * has_covariates
 
 
 def coefficient_sentence(joint: JointPrior, assigned: Assigned) -> str:
@@ -151,7 +148,7 @@ def coefficient_sentence(joint: JointPrior, assigned: Assigned) -> str:
     if assigned.prior.law() is None:
         return assigned.prior.statement(subject)
     low, _, high = key_quantiles(joint.coefficient(name))
-    sentence = f"You expect {subject} to lie between {number(low, 4)} and {number(high, 4)} (90%)."
+    sentence = f"You expect {subject} to lie between {' and '.join(told_apart([low, high], 4))} (90%)."
     return sentence + beyond_the_link(link, name == INTERCEPT, low, high)
 
 
@@ -161,8 +158,7 @@ def beyond_the_link(link: str, is_intercept: bool, low: float, high: float) -> s
     if link == "logit" and is_intercept:
         return f" That is a probability of {percent(special.expit(low))} to {percent(special.expit(high))}."
     ratio = "an odds ratio" if link == "logit" else "a rate" if is_intercept else "a rate ratio"
-    low, high = (math.exp(min(end, 700)) for end in (low, high))
-    return f" That is {ratio} of {number(low)} to {number(high)}."
+    return f" That is {ratio} of {' to '.join(told_apart([exp_or_infinity(low), exp_or_infinity(high)]))}."
 
 
 def dispersion_label(spec: Spec) -> str:
@@ -172,102 +168,3 @@ def dispersion_label(spec: Spec) -> str:
 def rows_label(joint: JointPrior) -> str:
     summary = joint.evidence.summary
     return count(summary.rows, "row") + (f" ({summary.left_out:,} left out)" if summary.left_out else "")
-
-
-def summary_data(joint: JointPrior, notices: tuple[str, ...]) -> dict[str, Any]:
-    """Ready for JSON."""
-    spec, design = joint.spec, joint.evidence.summary
-
-    def spread(marginal: Marginal) -> dict[str, float]:
-        return dict(zip(("q05", "median", "q95"), key_quantiles(marginal), strict=True))
-
-    def describe(node: Node) -> dict[str, Any]:
-        parent = spec.forest.parent(node.name)
-        entry: dict[str, Any] = {"parent": parent and parent.name, "children": list(node.child_names)}
-        if node.component is not None:
-            entry |= {"levels": design.levels[node.component], "facts": list(facts(joint, node))}
-        if node.component in design.slope_units and joint.proper:
-            entry["sd_per_unit"] = spread(joint.sd_per_unit(node.name))
-        if node.children:
-            entry["share_prior"] = {**msgspec.to_builtins(node.split_prior), "default": node.split is None}
-        if parent is None:
-            entry["total_prior"] = {
-                **msgspec.to_builtins(spec.total_prior(node)),
-                "default": node.total is None,
-            }
-        else:
-            entry["share_of_parent"] = spread(joint.share(node.name))
-            entry["share_of_total"] = spread(joint.share_of_total(node.name))
-        entry["sd"] = spread(joint.variance(node.name, "sd")) if joint.proper else None
-        return {**entry, "note": node.note}
-
-    return {
-        "formula": spec.model.formula.text,
-        "family": spec.model.likelihood.name,
-        "rows": design.rows,
-        "rows_left_out": design.left_out,
-        "components": list(spec.components),
-        "tree": format_tree(spec.forest),
-        "nodes": {node.name: describe(node) for node in spec.forest.walk()},
-        "coefficients": {
-            c.column.name: {**msgspec.to_builtins(c.prior), "default": c.key is None} for c in joint.coefficients
-        },
-        "dispersion": msgspec.to_builtins(spec.dispersion_prior),
-        "correlations": {b: msgspec.to_builtins(spec.correlation_prior(b)) for b in spec.model.formula.blocks},
-        "notices": list(notices),
-    }
-
-
-def summary_text(joint: JointPrior, notices: tuple[str, ...]) -> str:
-    spec = joint.spec
-    lines = [
-        f"Model  {spec.model.formula.text}",
-        f"       {spec.model.likelihood.name}, {rows_label(joint)}",
-        f"Tree   {format_tree(spec.forest)}",
-        "",
-        "Priors",
-    ]
-    for node in spec.forest.walk():
-        if spec.forest.parent(node.name) is None:
-            lines.append(f"  {node.name}, total: {total_label(spec, node)}")
-            lines.append(f"    {spec.total_prior(node).statement(node.name)}")
-        if node.children:
-            lines.append(f"  {node.name}, shares: {split_label(node)}")
-            lines.append(f"    {node.split_prior.statement(node.child_names)}")
-            lines.append(f"    {share_sentence(joint, node.child_names[0])}")
-        if node.note:
-            lines.append(f"  {node.name}, note: " + node.note.replace("\n", "\n    "))
-    lines += [f"  {each.column.name}, coefficient: {coefficient_label(each)}" for each in joint.coefficients]
-    if spec.dispersion_prior:
-        lines.append(f"  {DISPERSION}: {dispersion_label(spec)}")
-    for block in spec.model.formula.blocks:
-        lines += [
-            f"  {block}, correlation: {correlation_label(spec, block)}",
-            f"    {correlation_sentence(joint, block)}",
-        ]
-    if read := [f"  {node.name}: {' '.join(facts(joint, node))}" for node in spec.forest.walk() if facts(joint, node)]:
-        lines += ["", "Components", *read]
-    lines += ["", "Medians, with 90% intervals", *_table(joint)]
-    if notices:
-        lines += ["", *(f"Note: {notice}" for notice in notices)]
-    return "\n".join(lines)
-
-
-def implied_cells(joint: JointPrior) -> list[tuple[str, str, str, str]]:
-    cells = [("", "levels", "share of total", "sd")]
-    for node in joint.spec.forest.walk():
-        depth = len(joint.spec.forest.path(node.name)) - 1
-        levels = f"{joint.evidence.summary.levels[node.component]:,}" if node.component else ""
-        share = sd = ""
-        if depth:
-            share = "{1} ({0} to {2})".format(*map(percent, key_quantiles(joint.share_of_total(node.name))))
-        if joint.proper:
-            sd = "{1} ({0} to {2})".format(*map(number, key_quantiles(joint.variance(node.name, "sd"))))
-        cells.append(("  " * depth + node.name, levels, share, sd or "improper"))
-    return cells
-
-
-def _table(joint: JointPrior) -> list[str]:
-    cells = implied_cells(joint)
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return [("  " + "   ".join(map(str.ljust, row, widths))).rstrip() for row in cells]

@@ -1,5 +1,6 @@
 """What is known about the design: the data themselves, or only the spectra that were saved."""
 
+import functools
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from varprior.model.outcome import read_offset
 from varprior.model.sources import Attachments
 from varprior.model.table import ReadOptions, Source, Table
 from varprior.model.tree import Node
-from varprior.numeric import Array
+from varprior.numeric import Array, Mask
 from varprior.prior.spectrum import Spectrum
 
 if TYPE_CHECKING:
@@ -110,11 +111,15 @@ class Evidence:
 
     def responses(self, offset: Array) -> tuple[Array, Array]:
         """Those that there are, with their offsets; or none, with every offset."""
-        values, known = responses(self._model, self.columns().table, self.design().keep)
+        values, known = self._responses
         return values, offset[known] if len(values) else offset
 
     def response_sd(self) -> float | None:
-        return spread(responses(self._model, self.columns().table, self.design().keep)[0])
+        return spread(self._responses[0])
+
+    @functools.cached_property
+    def _responses(self) -> tuple[Array, Mask]:
+        return responses(self._model, self.columns().table, self.design().keep)
 
     def known(self, split: Node) -> Spectrum | None:
         """The spectrum of a two-way split, if it takes no work."""

@@ -50,6 +50,10 @@ def _keys(column: FixedColumn) -> tuple[str, ...]:
     return (INTERCEPT,) if column.name == INTERCEPT else (column.name, column.term, EVERY)
 
 
+def key_title(key: str) -> str:
+    return "all slopes" if key == EVERY else key
+
+
 def known_keys(spec: Spec, summary: DesignSummary) -> list[str]:
     return list(dict.fromkeys([*spec.model.formula.coefficients, *(c.name for c in summary.columns or ()), EVERY]))
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from varprior.errors import VarpriorError, suggest
-from varprior.families import Horseshoe, PCShare
+from varprior.families import Flat, Horseshoe, PCShare
 from varprior.families.laws import Affine, Law
 from varprior.model.edits import Edit, set_fields
 from varprior.model.spec import Spec
@@ -51,7 +51,16 @@ class JointPrior:
 
     @property
     def proper(self) -> bool:
+        """Of the variances alone."""
         return None not in self.totals.values()
+
+    @property
+    def flat_coefficients(self) -> list[str]:
+        return [each.column.name for each in self.coefficients if isinstance(each.prior, Flat)]
+
+    @property
+    def wholly_proper(self) -> bool:
+        return self.proper and not self.flat_coefficients
 
     def log_density(self, log_variances: Array) -> Array:
         """Of points in rows, with columns in the order of `spec.components`."""
@@ -122,6 +131,13 @@ class JointPrior:
     def correlation(self, block: str) -> Marginal:
         """Of any two effects in the block."""
         return Marginal(self.spec.correlation_prior(block).law(len(self.spec.block(block))), CORRELATION)
+
+    def overdispersion(self) -> Marginal:
+        """1/√shape of a negative binomial."""
+        prior = self.spec.dispersion_prior
+        if prior is None or (law := prior.law()) is None:
+            raise VarpriorError("Overdispersion", "Only a negative binomial model has one.", "Ask for an sd.")
+        return Marginal(law, VARIANCE_SCALES["sd"])
 
     def _shares_to(self, name: str) -> tuple[Law, ...]:
         steps = itertools.pairwise([*self.spec.forest.ancestors(name), self.spec.forest[name]])

@@ -14,7 +14,7 @@ from varprior.model.roles import with_terms_in_tree
 from varprior.model.spec import Spec
 from varprior.model.tree import Forest, Node, free_name
 from varprior.prior.evidence import Evidence
-from varprior.prior.fixed_priors import EVERY, INTERCEPT
+from varprior.prior.fixed_priors import EVERY, INTERCEPT, key_title
 from varprior.prior.joint import JointPrior, settle
 from varprior.wording import listing
 
@@ -40,7 +40,7 @@ def r2d2(
 
 
 def _on_key(key: str, prior: Family) -> str:
-    return f"{prior} on {'all slopes' if key == EVERY else key}"
+    return f"{prior} on {key_title(key)}"
 
 
 def _notices(preset: str, replaced: Sequence[str]) -> tuple[str, ...]:

@@ -54,6 +54,11 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "<div><table>\n" + "\n".join(f"<tr>{line}</tr>" for line in lines if line) + "\n</table></div>"
 
 
+def headed_table(cells: Sequence[Sequence[str]]) -> str:
+    """The first row is the header."""
+    return table(cells[0], cells[1:])
+
+
 def section(title: str, rows: list[tuple[str, str]]) -> list[str]:
     return [element("h2", title), table((), rows)] if rows else []
 

@@ -14,7 +14,8 @@ from varprior.plots.quantities import SHARES, TOTALS, quantities
 from varprior.prior import describe
 from varprior.prior.fixed_priors import horseshoes
 from varprior.prior.joint import JointPrior
-from varprior.report.markup import element, image, section, table
+from varprior.prior.summary import implied_cells
+from varprior.report.markup import element, headed_table, image, section, table
 from varprior.sensitivity.response import reads_response
 from varprior.wording import listing
 
@@ -37,7 +38,7 @@ def sections(joint: JointPrior, notices: Sequence[str]) -> list[str]:
         *section("Notes", [(node.name, node.note) for node in spec.forest.walk() if node.note]),
         *section("Components", [(n.name, " ".join(f)) for n in spec.forest.walk() if (f := describe.facts(joint, n))]),
         "<h2>What they imply: medians, with 90% intervals</h2>",
-        table((rows := describe.implied_cells(joint))[0], rows[1:]),
+        headed_table(implied_cells(joint)),
         *(_figure(joint, kind) for kind in kinds if quantities(joint, kind)),
     ]
 

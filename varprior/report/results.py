@@ -6,7 +6,7 @@ from varprior.fit.posterior import BUILT_IN, Posterior
 from varprior.model.likelihood import GAUSSIAN
 from varprior.plots.posterior import posterior_figure
 from varprior.plots.sensitivity import forest_figure, scaling_figure
-from varprior.report.markup import element, image, table
+from varprior.report.markup import element, headed_table, image
 from varprior.sensitivity import contraction, tables
 from varprior.sensitivity.comparison import Comparison
 from varprior.sensitivity.distance import POWERS, THRESHOLD
@@ -17,28 +17,28 @@ from varprior.wording import listing
 def sections(posterior: Posterior, sensitivity: Sensitivity | None, comparison: Comparison | None) -> Iterator[str]:
     yield "<h2>Posterior</h2>"
     yield _paragraph(tables.fit_sentences(posterior))
-    yield _table(tables.posterior_cells(posterior))
+    yield headed_table(tables.posterior_cells(posterior))
     yield element("p", contraction.DEFINITION)
     yield image(posterior_figure(posterior, "all"), "Priors and posteriors")
     if sensitivity:
         yield "<h2>Sensitivity to power-scaling</h2>"
         yield _paragraph(tables.findings(sensitivity))
-        yield _table(tables.sensitivity_cells(sensitivity))
+        yield headed_table(tables.sensitivity_cells(sensitivity))
         yield image(scaling_figure(sensitivity), "Sensitivity to the prior and to the likelihood")
         yield _paragraph(tables.scaling_sentences(sensitivity))
         yield "<h3>Each prior scaled alone</h3>"
-        yield _table(tables.term_cells(sensitivity))
+        yield headed_table(tables.term_cells(sensitivity))
     if comparison:
         yield "<h2>Alternative priors</h2>"
         yield image(forest_figure(comparison), "Posteriors under each prior")
-        yield _table(tables.interval_cells(comparison))
+        yield headed_table(tables.interval_cells(comparison))
         yield "<h3>Prediction and evidence</h3>"
-        yield _table(tables.comparison_cells(comparison))
+        yield headed_table(tables.comparison_cells(comparison))
         yield from (element("p", sentence) for sentence in tables.comparison_sentences(comparison))
         for ranking in comparison.rankings:
             yield element("h3", f"Agreement with the data on {ranking.subject}")
             yield element("p", tables.ranking_sentence(ranking))
-            yield _table(tables.ranking_cells(ranking)) if ranking.experts else ""
+            yield headed_table(tables.ranking_cells(ranking)) if ranking.experts else ""
 
 
 def methods(posterior: Posterior, sensitivity: Sensitivity | None, comparison: Comparison | None) -> str:
@@ -66,7 +66,3 @@ def methods(posterior: Posterior, sensitivity: Sensitivity | None, comparison: C
 
 def _paragraph(sentences: Iterable[str]) -> str:
     return element("p", " ".join(sentences))
-
-
-def _table(cells: tables.Cells) -> str:
-    return table(cells[0], cells[1:])
