@@ -1,41 +1,125 @@
-"""The manual's examples run, and its links lead somewhere."""
+"""The manual's examples run and give the numbers that it quotes, and its links lead somewhere.
 
+A page's `python` and `sh` blocks run in order. A `console` block holds what no test can run, such as an installation.
+"""
+
+import ast
 import re
 import shlex
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+import varprior as vp
 from varprior.cli import main
+from varprior.examples import EXAMPLES
+from varprior.gui.help_pages import anchor
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUAL = sorted((ROOT / "docs").glob("*.md"))
+PAGES = [*sorted(ROOT.glob("*.md")), *MANUAL]
+FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
+NUMBER = r"-?\d+(?:\.\d+)?"
+
+pytestmark = pytest.mark.filterwarnings("ignore::varprior.VarpriorWarning")
 
 
-RUNNABLE = {"fitting.md", "README.md", "command-line.md", "eliciting.md", "predictive.md", "sensitivity.md"}
+def each(pages):
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if page.name in RUNNABLE], ids=lambda page: page.name)
+def blocks(page, *languages):
+    return [block for block in FENCE.findall(page.read_text("utf-8")) if not languages or block[0] in languages]
+
+
+def prose(page):
+    return FENCE.sub("", page.read_text("utf-8"))
+
+
+def links(page):
+    return re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page))
+
+
+def run_python(code, names):
+    """A comment of numbers after an expression is its value, to within one in the last digit."""
+    for statement in ast.parse(code).body:
+        quoted = re.search(rf"  # ({NUMBER}(?:, {NUMBER})*)$", code.splitlines()[statement.end_lineno - 1])
+        if quoted is None:
+            exec(ast.unparse(statement), names)
+            continue
+        values = np.atleast_1d(eval(ast.unparse(statement), names))
+        for value, text in zip(values, quoted[1].split(", "), strict=True):
+            assert value == pytest.approx(float(text), abs=10 ** -len(text.partition(".")[2])), ast.unparse(statement)
+
+
+def run_shell(code):
+    for line in filter(str.strip, code.replace("\\\n", "").splitlines()):
+        program, *arguments = shlex.split(line, comments=True)
+        assert program == "varprior", "other commands belong in a console block"
+        assert main(arguments) == 0, line
+
+
+@each([page for page in PAGES if blocks(page, "python", "sh")])
 def test_examples_run(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "resources", tmp_path / "resources")
     monkeypatch.chdir(tmp_path)
-    text = page.read_text("utf-8")
-    programs = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
-    for code in programs:
-        exec(code, {})
-    commands = re.findall(
-        r"^varprior (.*)", "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL)).replace("\\\n", ""), re.MULTILINE
-    )
-    assert commands or programs
-    assert [main(shlex.split(command)) for command in commands] == [0] * len(commands)
+    names = {}
+    for language, code in blocks(page, "python", "sh"):
+        run_python(code, names) if language == "python" else run_shell(code)
+    if named := re.search(r"The example \*(.*?)\* is\sthe\sfinished\sprior", prose(page).replace("\n", " ")):
+        (example,) = (vp.example(each.name) for each in EXAMPLES if each.title == named[1])
+        for part in ("formula", "tree", "shares", "totals", "coefficients", "correlations"):
+            assert getattr(names["prior"], part) == getattr(example, part)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_wrong_quoted_number_is_caught():
+    run_python("[1 / 3, 2]  # 0.33, 2", {})
+    with pytest.raises(AssertionError):
+        run_python("[1 / 3, 2]  # 0.35, 2", {})
+
+
+@each(PAGES)
+def test_no_example_escapes_and_named_scripts_exist(page):
+    assert {language for language, _ in blocks(page)} <= {"python", "sh", "console", "stan", "r", "json", "text"}
+    for script in re.findall(r"\b(?:packaging|tests|benchmarks)/[\w/]+\.py", page.read_text("utf-8")):
+        assert (ROOT / script).exists()
+
+
+@each(PAGES)
 def test_links_lead_somewhere(page):
-    for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+    for file, section in links(page):
         target = page.parent / file if file else page
-        assert target.exists()
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+        assert target.exists(), file
+        if section:
+            assert section in map(anchor, re.findall(r"^#+ (.*)", prose(target), re.MULTILINE)), f"{file}#{section}"
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"\]\(docs/([\w-]+\.md)\)", "".join(re.findall(r"^\|.*", prose(ROOT / "README.md"), re.M)))
+    assert sorted(listed) == [page.name for page in MANUAL]
+
+
+def test_every_picture_is_small_used_and_described():
+    shown = {
+        (page.parent / file).resolve() for page in PAGES for file in re.findall(r"!\[[^]]+\]\((.*?)\)", prose(page))
+    }
+    assert shown == set((ROOT / "docs").resolve().glob("*.png"))
+    assert all(path.read_bytes().startswith(b"\x89PNG") and path.stat().st_size < 80_000 for path in shown)
+
+
+def test_the_reference_names_everything():
+    api = (ROOT / "docs" / "api.md").read_text("utf-8")
+    members = (name for kind in (vp.Prior, vp.Posterior) for name in vars(kind) if not name.startswith("_"))
+    assert not [name for name in (*members, *(each.name for each in EXAMPLES)) if not re.search(rf"`{name}\b", api)]
+
+
+@pytest.mark.parametrize("command", ["new", "summary", "plot", "sample", "predict", "fit", "export", "report"])
+def test_every_option_is_documented(command, capsys):
+    with pytest.raises(SystemExit):
+        main([command, "--help"])
+    usage = capsys.readouterr().out.partition("\n\n")[0]
+    pages = "".join((ROOT / "docs" / name).read_text("utf-8") for name in ("command-line.md", "predictive.md"))
+    options = set(re.findall(r"--[a-z-]+", usage))
+    assert options and options <= set(re.findall(r"--[a-z-]+", pages))

@@ -32,11 +32,7 @@ EXAMPLES = (
     Example("repeated", "Repeated measures", "Memory scores of patients at yearly visits, with slopes. Gaussian."),
     Example("trials", "Meta-analysis", "Log odds ratios from ten trials, with known standard errors. Gaussian."),
     Example("field", "Field trial", "Yields of related lines, with smooth trends across the field. Gaussian."),
-    Example(
-        "mortality",
-        "Neonatal mortality",
-        "Deaths in clusters within counties, with a map. Binomial. No prior is chosen yet: try the guide on it.",
-    ),
+    Example("mortality", "Neonatal mortality", "Deaths by county, with a map. Binomial. Try the guide on it."),
 )
 
 

@@ -1,23 +1,82 @@
-"""The Help menu's pages."""
+"""The Help menu, and the part of the manual that F1 opens."""
 
 from importlib import metadata
+from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QDialog, QMessageBox, QTextBrowser, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QMenu, QMessageBox, QTabBar, QTabWidget, QWidget
 
-from varprior.examples import resource
-from varprior.gui.widgets import button, column, row
+from varprior.gui.widgets import action
+
+if TYPE_CHECKING:
+    from varprior.gui.help_browser import HelpBrowser
+
+TUTORIAL = "tutorial.md"
+# By the name of a widget's class, since most are not imported until they are shown.
+TOPICS = {
+    "StartPage": TUTORIAL,
+    "Workspace": "window.md",
+    "ModelDialog": "window.md#starting-a-model",
+    "FormulaEdit": "models.md",
+    "ComponentDialog": "models.md#structured-components",
+    "Canvas": "window.md#editing-the-tree",
+    "Inspector": "choosing.md",
+    "ShareForm": "choosing.md#shares",
+    "TotalForm": "choosing.md#totals",
+    "CorrelationForm": "choosing.md#correlations",
+    "FixedPanel": "coefficients.md",
+    "GuidePanel": "window.md#the-guide",
+    "ElicitDialog": "eliciting.md#in-the-window",
+    "DensityGrid": "window.md#reading-the-plots",
+    "PairTab": "window.md#reading-the-plots",
+    "PredictiveTab": "predictive.md",
+    "CodeTab": "exports.md",
+    "SensitivityTab": "fitting.md#in-the-window",
+}
+VIEW_TOPICS = {"Power-scaling": "sensitivity.md#power-scaling", "Alternatives": "sensitivity.md#alternative-priors"}
+_KEYS = QKeySequence.StandardKey.HelpContents, "F1"
+_DIRECT = Qt.FindChildOption.FindDirectChildrenOnly
 
 
-def show_guide(parent: QWidget) -> None:
-    dialog = QDialog(parent)
-    dialog.setWindowTitle("How to use varprior")
-    page = QTextBrowser(openLinks=False)
-    page.document().setDocumentMargin(16)
-    page.setMarkdown(resource("guide.md").read_text("utf-8"))
-    dialog.setLayout(column(page, row(None, button("Close", dialog.accept), margins=(12, 8)), spacing=0))
-    dialog.resize(760, 620)
-    dialog.finished.connect(dialog.deleteLater)
-    dialog.show()
+def fill_menu(menu: QMenu, window: QWidget) -> None:
+    menu.addAction(action(menu, "&Help on This", lambda: show_context(window), *_KEYS))
+    menu.addAction(action(menu, "&Tutorial", lambda: show(window, TUTORIAL)))
+    menu.addAction(action(menu, "&About", lambda: show_about(window)))
+
+
+def attach(dialog: QWidget) -> None:
+    """Gives a dialog F1, since a modal one shuts out the menu's."""
+    dialog.addAction(action(dialog, "Help", lambda: show_context(dialog), *_KEYS))
+
+
+def topic(widget: QWidget | None) -> str:
+    """That of the nearest widget with one, from this one outwards. A row of tabs goes by the tab that it shows."""
+    while widget is not None:
+        shown = widget.currentWidget() if isinstance(widget, QTabWidget) else widget
+        name = type(shown).__name__
+        if name == "SensitivityTab" and (views := shown.findChild(QTabBar)):
+            return VIEW_TOPICS.get(views.tabText(views.currentIndex()), TOPICS[name])
+        if name in TOPICS:
+            return TOPICS[name]
+        widget = widget.parentWidget()
+    return TUTORIAL
+
+
+def show_context(window: QWidget) -> None:
+    show(window, topic(window.focusWidget() or window))
+
+
+def show(window: QWidget, address: str) -> "HelpBrowser":
+    """Each window has its own browser, since a modal dialog would shut out another's."""
+    from varprior.gui.help_browser import HelpBrowser  # not needed at start-up
+
+    browser = window.findChild(HelpBrowser, options=_DIRECT) or HelpBrowser(window)
+    browser.show()
+    browser.go(address)
+    browser.raise_()
+    browser.activateWindow()
+    return browser
 
 
 def show_about(parent: QWidget) -> None:
@@ -28,3 +87,6 @@ def show_about(parent: QWidget) -> None:
         "Joint variance priors by the hierarchical decomposition of Fuglstad, Hem, Knight, Rue and Riebler "
         "(Bayesian Analysis, 2020).",
     )
+
+
+show_guide = show_context
