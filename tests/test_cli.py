@@ -113,3 +113,11 @@ def test_predict_gives_what_the_api_gives(run, tmp_path):
     printed, summary = json.loads(run("predict", "schools", *options, "--json")[1]), expected.summary()
     assert printed["findings"] == summary["findings"] != []
     assert printed["views"]["groups"]["plausible"] == summary["views"]["groups"]["plausible"] | {"low": None}
+
+
+@pytest.mark.parametrize("command", [["sample"], ["report"], ["export", "--to", "stan"]], ids=lambda words: words[0])
+def test_force_does_not_write_over_the_prior_or_its_data(prior, trial, command):
+    prior.save(saved := trial.with_name("prior.json"))
+    before = trial.read_bytes(), saved.read_bytes()
+    assert [main([*command, str(saved), "--force", "-o", str(path)]) for path in (trial, saved)] == [1, 1]
+    assert (trial.read_bytes(), saved.read_bytes()) == before

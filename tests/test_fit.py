@@ -19,6 +19,7 @@ from varprior.fit.laplace import LaplaceIntegral
 from varprior.fit.observed import Observed
 from varprior.linalg import batches
 from varprior.progress import Cancelled, reporting_to
+from varprior.sensitivity.response import reads_response
 
 pytestmark = pytest.mark.filterwarnings("ignore::varprior.VarpriorWarning")
 
@@ -422,3 +423,20 @@ def test_reweighting_is_refused_towards_values_that_were_never_drawn():
     found = fit(away)
     assert found.reweighted(away.update(totals={"g": vp.Gamma(0.01, 0.01)}).joint) is None
     assert found.reweighted(away.update(totals={"g": vp.LogNormal(-1.9, 0.5)}).joint) is not None
+
+
+def test_effects_on_one_column_are_summed_by_label():
+    """Region 1 has no rows, so the two components number their levels differently."""
+    data = {"y": [3, 9, 1, 4, 20, 2], "r": [4, 2, 3, 7, 5, 6], "g": [1, 2] * 3}
+    formula = "y ~ mc(r, model = 'bym2', graph = G) + (1|g)"
+    found = fit(vp.make_prior(formula, data, "poisson", objects={"G": models.GRAPH}), ess=1000)
+    assert found.levels("r") == list("234567")
+    parts = [found.effect_draws(name)[:, found.levels(name).index("5")] for name in ("r_spatial", "r_iid")]
+    assert found.effect_draws("r")[:, 3] == pytest.approx(sum(parts))
+    with pytest.raises(vp.VarpriorError, match="no effects by level"):
+        found.levels("total")
+
+
+def test_the_brms_preset_counts_as_having_seen_the_response(trial):
+    blind = vp.make_prior("y ~ (1|a)", trial, outcome_scale=1, coefficients={"Intercept": vp.StudentT(3, 7, 9)})
+    assert (reads_response(blind.joint), reads_response(vp.presets.brms(blind).joint)) == (False, True)

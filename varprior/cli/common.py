@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import msgspec
 
 from varprior import api
+from varprior.api.arguments import require_not_source
 from varprior.errors import VarpriorError
 from varprior.examples import EXAMPLES, example
 from varprior.files.disk import as_path, replacing
@@ -46,8 +47,13 @@ def load(file: str, data: object, quietly: bool = False) -> api.Prior:
     return prior
 
 
-def output_path(arguments: argparse.Namespace) -> Path:
-    return require_free(as_path(arguments.output), arguments.force)
+def output_path(arguments: argparse.Namespace, prior: api.Prior, name: str | None = None) -> Path:
+    """Even --force does not write over the prior or its data."""
+    path = as_path(name or arguments.output)
+    require_not_source(path, prior.joint)
+    if path.resolve() == Path(arguments.file).resolve():
+        raise VarpriorError(f"File {path}", "That is the saved prior itself.", "Choose another name.")
+    return require_free(path, arguments.force)
 
 
 def require_free(path: Path, force: bool) -> Path:
@@ -56,12 +62,12 @@ def require_free(path: Path, force: bool) -> Path:
     return path
 
 
-def write_output(arguments: argparse.Namespace, chunks: Iterable[bytes]) -> None:
+def write_output(arguments: argparse.Namespace, prior: api.Prior, chunks: Iterable[bytes]) -> None:
     if arguments.output is None:
         sys.stdout.buffer.writelines(chunks)
         sys.stdout.buffer.flush()
     else:
-        with replacing(output_path(arguments)) as stream:
+        with replacing(output_path(arguments, prior)) as stream:
             stream.writelines(chunks)
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from varprior.api import Prior
-from varprior.api.arguments import check_whole, require_not_source
-from varprior.cli.common import Commands, command, load, print_json, print_text, reads_prior, require_free
+from varprior.api.arguments import check_whole
+from varprior.cli.common import Commands, command, load, output_path, print_json, print_text, reads_prior
 from varprior.errors import FitError, VarpriorError
 from varprior.files.disk import as_path, write_bytes
 from varprior.progress import reporting_to
@@ -84,13 +84,14 @@ def _posterior(arguments: argparse.Namespace, prior: Prior) -> "Posterior":
 
 
 def _outputs(arguments: argparse.Namespace, prior: Prior) -> dict[str, Path]:
-    files = {name: as_path(path) for name in _FILES if (path := getattr(arguments, name)) is not None}
-    taken = [as_path(each).resolve() for each in (arguments.file, *filter(None, arguments.compare))]
+    files = {
+        name: output_path(arguments, prior, path) for name in _FILES if (path := getattr(arguments, name)) is not None
+    }
+    taken = [as_path(each).resolve() for each in filter(None, arguments.compare)]
     for name, path in files.items():
-        require_not_source(path, prior.joint)
         if path.resolve() in taken:
             raise VarpriorError(f"File {path}", "It is named twice in this command.", "Choose another name.")
-        taken.append(require_free(path, arguments.force).resolve())
+        taken.append(path.resolve())
         if not path.resolve().parent.is_dir() or path.is_dir():
             raise VarpriorError(f"File {path}", "It is a folder, or its folder does not exist.", "Check the path.")
         if name in _PLOTS and path.suffix.lower() not in (".png", ".svg", ".pdf"):

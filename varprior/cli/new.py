@@ -8,13 +8,14 @@ from varprior import api, presets
 from varprior.cli.common import (
     Commands,
     command,
-    output_path,
     print_text,
+    require_free,
     writes,
 )
 from varprior.errors import VarpriorError
 from varprior.families import TotalPrior
 from varprior.families.notation import parse_prior
+from varprior.files.disk import as_path
 from varprior.files.tables import read_table
 from varprior.model.balanced import Balanced
 
@@ -47,7 +48,7 @@ def register(commands: Commands) -> None:
 
 
 def _new(arguments: argparse.Namespace) -> None:
-    output = output_path(arguments)
+    output = require_free(as_path(arguments.output), arguments.force)
     if arguments.preset == "r2d2" and (arguments.tree or arguments.share):
         raise VarpriorError("Options", "--preset r2d2 makes its own tree and shares.", "Leave out --tree and --share.")
     shares, totals, coefficients = map(_assignments, (arguments.share, arguments.total, arguments.coefficient))

@@ -11,7 +11,6 @@ from varprior.cli.common import (
     print_json,
     print_text,
     reads_prior,
-    require_free,
     write_output,
     writes,
 )
@@ -60,26 +59,29 @@ def _summary(arguments: argparse.Namespace) -> None:
 def _plot(arguments: argparse.Namespace) -> None:
     from varprior.plots.figures import save_figure  # matplotlib is slow to import
 
-    output = output_path(arguments)
+    prior = load(arguments.file, arguments.data)
+    output = output_path(arguments, prior)
     compare = arguments.compare and load(arguments.compare, None)
-    save_figure(load(arguments.file, arguments.data).plot(arguments.kind, compare=compare), output)
+    save_figure(prior.plot(arguments.kind, compare=compare), output)
 
 
 def _sample(arguments: argparse.Namespace) -> None:
-    draws = load(arguments.file, arguments.data).sample(arguments.size, arguments.seed, arguments.scale)
-    write_output(arguments, csv_chunks(draws))
+    prior = load(arguments.file, arguments.data)
+    draws = prior.sample(arguments.size, arguments.seed, arguments.scale)
+    write_output(arguments, prior, csv_chunks(draws))
 
 
 def _export(arguments: argparse.Namespace) -> None:
     prior = load(arguments.file, arguments.data)
     if arguments.output is None:
-        write_output(arguments, [prior.export(arguments.to).encode()])
+        write_output(arguments, prior, [prior.export(arguments.to).encode()])
         return
     files = export.bundle(prior.joint, arguments.to, as_path(arguments.output))
     for path in files:
-        require_free(path, arguments.force)
+        output_path(arguments, prior, str(path))
     print_text("\n".join(f"Wrote {path}" for path in write_together(files, True, prior.joint.evidence.sources())))
 
 
 def _report(arguments: argparse.Namespace) -> None:
-    write_output(arguments, [load(arguments.file, arguments.data).report().encode()])
+    prior = load(arguments.file, arguments.data)
+    write_output(arguments, prior, [prior.report().encode()])

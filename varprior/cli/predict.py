@@ -35,7 +35,8 @@ def register(commands: Commands) -> None:
 def _predict(arguments: argparse.Namespace) -> None:
     if arguments.view and arguments.output is None:
         raise VarpriorError("Options", "--view chooses a plot, and there is no file for it.", "Add -o FILE.")
-    output = None if arguments.output is None else output_path(arguments)
+    prior = load(arguments.file, arguments.data)
+    output = None if arguments.output is None else output_path(arguments, prior)
     options = (
         "plausible",
         "plausible_rate",
@@ -48,7 +49,7 @@ def _predict(arguments: argparse.Namespace) -> None:
         "rows",
         "seed",
     )
-    simulated = load(arguments.file, arguments.data).predictive(**{name: getattr(arguments, name) for name in options})
+    simulated = prior.predictive(**{name: getattr(arguments, name) for name in options})
     if output is not None:
         from varprior.plots.figures import save_figure  # matplotlib is slow to import
 

@@ -35,6 +35,10 @@ class Draws:
     def __len__(self) -> int:
         return len(self.log_weights)
 
+    def __getitem__(self, draws: Indices) -> "Draws":
+        effects = {name: each[draws] for name, each in self.effects.items()}
+        return Draws(self.observed, self.values[draws], self.coefficients[draws], effects, self.log_weights[draws])
+
     @property
     def joint(self) -> JointPrior:
         """The prior under which they were drawn."""

@@ -54,7 +54,7 @@ class Groups:
     def on_rows(self, z: Array, sd: Array) -> Array:
         return (z * sd)[..., self._level, :] * self._loading
 
-    def mode(self, given: Given, z: Array) -> tuple[Array, Array]:
+    def _mode(self, given: Given, z: Array) -> tuple[Array, Array]:
         """Near enough to centre a quadrature on, with the curvature there."""
         longest = 1 / (given.sd * self._reach + 1e-300)
         for _ in range(_MODE_STEPS):
@@ -77,12 +77,14 @@ class Groups:
         log_integral = (largest + np.log(total / np.sqrt(2 * math.pi * curvature))).sum(axis=0)
         return log_integral, weights / total, nodes, etas
 
-    def averages(self, given: Given, z: Array, curvature: Array, count: int) -> tuple[Array, Array, Array, Array]:
-        """The log of the integral, and the means of z and of each row's score and information."""
+    def settled(self, given: Given, z: Array, count: int) -> tuple[Array, Array, Array, Array, Array]:
+        """From a guess at z: its mode, the log of the integral, and the means of z and of each row's slopes."""
+        z, curvature = self._mode(given, z) if self._reach else (z, np.ones_like(z))
         log_integral, weights, nodes, etas = self._weighed(given, z, curvature, _hermite(count))
         score, information = self._counts.slopes(etas, given.dispersion)
         by_row = weights[:, self._level]
         return (
+            z,
             log_integral,
             (weights * nodes).sum(axis=0),
             (by_row * score).sum(axis=0),

@@ -11,7 +11,7 @@ import numpy as np
 from varprior.families import StudentT
 from varprior.families.laws import Affine, Law, LogGamma, LogitBeta
 from varprior.model.tree import Forest
-from varprior.numeric import Array, log_add, log_shares
+from varprior.numeric import Array, Indices, log_add, log_shares
 from varprior.prior.joint import JointPrior
 from varprior.prior.splits import DirichletLaw
 
@@ -30,6 +30,13 @@ class Values:
     roots: dict[str, Array]
     dispersion: Array | None
     mixing: dict[str, Array]
+
+    def __getitem__(self, draws: Indices) -> "Values":
+        def of(arrays: dict[str, Array]) -> dict[str, Array]:
+            return {name: each[draws] for name, each in arrays.items()}
+
+        dispersion = None if self.dispersion is None else self.dispersion[draws]
+        return Values(of(self.log_variances), of(self.roots), dispersion, of(self.mixing))
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,10 @@ from varprior.fit.hyper import Values
 from varprior.fit.integral import Integral, Integrated
 from varprior.fit.latent import Conditional, Latent, choose_inner, on_levels, with_root_in_design
 from varprior.fit.observed import Observed
+from varprior.fit.pooled import PooledGroups
 from varprior.fit.starts import Starts
 from varprior.linalg.pattern import count_pairs, marks, row_pairs
+from varprior.model.likelihood import POISSON
 from varprior.numeric import Array
 
 MAX_PAIRS = 40_000_000
@@ -58,7 +60,9 @@ class LaplaceIntegral(Integral):
         self._counts = Counts(observed)
         nowhere = sparse.csr_array((np.zeros(rows), np.zeros(rows, np.intp), np.arange(rows + 1)), (rows, 1))
         inner = self._inner.design if self._inner else nowhere
-        self._groups = Groups(self._counts, inner)
+        is_pooled = observed.likelihood is POISSON and (inner.data == 1).all() and rows > 2 * inner.shape[1]
+        self._groups = (PooledGroups if is_pooled else Groups)(self._counts, inner)
+        self._rows_per_node = inner.shape[1] if is_pooled else rows
         link = sparse.csr_array(marks(inner).T @ marks(design) if self._inner else (1, latent.size))
         link.sort_indices()
         if count_pairs(link) > MAX_PAIRS:
@@ -92,8 +96,10 @@ class LaplaceIntegral(Integral):
         newton, final, self._pairs = _EFFORTS[self._effort]
         self._nodes = (newton, final) if self._inner else (1, 1)
         rows, solver = self._design.shape[0], self._latent.solver
-        self.cells = solver.cells // 8 + rows * self._nodes[1] + len(self._first)
-        evaluations = (rows + 2 * self._groups.size) * (3 + 3 * self._nodes[0] + 2 * self._pairs * self._nodes[1])
+        self.cells = solver.cells // 8 + rows + self._rows_per_node * self._nodes[1] + len(self._first)
+        evaluations = 5 * rows + (self._rows_per_node + 2 * self._groups.size) * (
+            3 + 3 * self._nodes[0] + 2 * self._pairs * self._nodes[1]
+        )
         self.seconds = (
             1.5 * (solver.seconds + 3e-9 * (self._products.nnz + 3 * len(self._first))) + 1.2e-8 * evaluations
         )
@@ -148,10 +154,7 @@ class LaplaceIntegral(Integral):
             own, own_sd, own_x = given[active], sd[active], x[active]
             dispersion = None if values.dispersion is None else values.dispersion[active]
             rest = Given(self._offset + self._design @ (own_x * own.scales).T, own_sd, dispersion)
-            mode, curvature = (
-                groups.mode(rest, z[:, active]) if self._inner else (z[:, active], found.curvature[:, active])
-            )
-            log_integral, mean_z, score, information = groups.averages(rest, mode, curvature, self._nodes[0])
+            mode, log_integral, mean_z, score, information = groups.settled(rest, z[:, active], self._nodes[0])
             curvature = 1 + own_sd**2 * (groups.squares @ information)
             links = (self._links @ information) * (own_sd / np.sqrt(curvature))[self._link_group]
             left = self._products @ information - self._gather @ (links[self._first] * links[self._second])

@@ -8,7 +8,6 @@ import numpy as np
 from scipy import special
 
 from varprior.errors import VarpriorError
-from varprior.families import Flat
 from varprior.fit.draws import Draws
 from varprior.fit.empirical import Empirical
 from varprior.fit.reweighting import Reweighter
@@ -16,6 +15,7 @@ from varprior.fit.unknowns import Unknown, unknowns
 from varprior.fit.weights import LARGEST_K, smoothed
 from varprior.numeric import Array, Indices
 from varprior.prior import describe
+from varprior.prior.complete import Part
 from varprior.prior.joint import JointPrior
 from varprior.prior.marginal import VARIANCE_SCALES, Marginal
 
@@ -44,6 +44,7 @@ class _Shared:
 
     def __init__(self, draws: Draws, weights: Array, diagnostics: Diagnostics) -> None:
         self.draws, self.weights, self.diagnostics = draws, weights, diagnostics
+        self.thinned: dict[int, tuple[Indices, Draws]] = {}
         self.sorted: dict[object, tuple[Indices, Array]] = {}
 
     @functools.cached_property
@@ -123,10 +124,28 @@ class Posterior:
         return self.marginal(Unknown("overdispersion"))
 
     def levels(self, node: str) -> list[str]:
-        for part in self.draws.observed.model.parts:
-            if part.component.name == self.joint.spec.forest[node].component:
-                return part.effect.labels()
-        raise VarpriorError(f"Node {node}", "It has no effects by level.", "Name a component that groups the rows.")
+        part, levels = self._terms(node)[0]
+        labels = part.effect.labels()
+        return labels if isinstance(levels, slice) else [labels[i] for i in levels]
+
+    def has_effects(self, node: str) -> bool:
+        """A component does, and so does a split of components on the same column, such as BYM2's: their sum."""
+        components, parts = self.joint.spec.forest[node].components, self._parts(node)
+        on_one_column = len({(part.component.columns, part.component.slope) for part in parts}) == 1
+        return len(parts) == len(components) and on_one_column
+
+    def _parts(self, node: str) -> list[Part]:
+        components = self.joint.spec.forest[node].components
+        return [part for part in self.draws.observed.model.parts if part.component.name in components]
+
+    def _terms(self, node: str) -> list[tuple[Part, Indices | slice]]:
+        """The effects that add up to the node's. Of several, only the levels that have rows are in all."""
+        if not self.has_effects(node):
+            remedy = "Name a component that groups the rows, or a split of such components on one column."
+            raise VarpriorError(f"Node {node}", "It has no effects by level.", remedy)
+        parts = self._parts(node)
+        rows = np.unique(parts[0].effect.level, return_index=True)[1]
+        return [(part, part.effect.level[rows] if len(parts) > 1 else slice(None)) for part in parts]
 
     def effect(self, node: str, level: object) -> Marginal:
         """Of one level, by its label. A slope is for its covariate over the root mean square."""
@@ -138,17 +157,13 @@ class Posterior:
         return Marginal(Empirical(values[order], self.weights[order]), Unknown("coefficient").scale)
 
     def effect_draws(self, node: str) -> Array:
-        self.levels(node)
-        return self.draws.effects[self.joint.spec.forest[node].component or ""]
-
-    @property
-    def proper(self) -> bool:
-        return self.joint.proper and not any(isinstance(each.prior, Flat) for each in self.joint.coefficients)
+        terms = [self.draws.effects[part.component.name][:, levels] for part, levels in self._terms(node)]
+        return functools.reduce(np.add, terms)
 
     @property
     def log_marginal_likelihood(self) -> float | None:
         """None under an improper prior, which has none, and from Stan, which does not estimate it."""
-        if not self.proper or self.diagnostics.engine != BUILT_IN or not self.draws.observed.model.proper:
+        if self.diagnostics.engine != BUILT_IN or not (self.joint.wholly_proper and self.draws.joint.wholly_proper):
             return None
         return float(special.logsumexp(self.log_weights))
 
@@ -157,6 +172,19 @@ class Posterior:
         """Its Monte Carlo standard error."""
         raw = special.softmax(self.log_weights)
         return None if self.log_marginal_likelihood is None else math.sqrt(max(raw @ raw - 1 / len(raw), 0))
+
+    def thinned(self, ess: int) -> "Posterior":
+        """A random part of the draws, worth about that many under the prior that they were fitted with."""
+        shared, count = self._shared, len(self.draws)
+        if (size := int(count * ess / shared.diagnostics.ess)) > 0.8 * count:
+            return self
+        if size not in shared.thinned:
+            chosen = np.sort(np.random.default_rng(0).permutation(count)[:size])
+            shared.thinned = {size: (chosen, self.draws[chosen])}
+        chosen, draws = shared.thinned[size]
+        weights = self.weights[chosen] / self.weights[chosen].sum()
+        diagnostics = replace(self.diagnostics, draws=size, ess=self.diagnostics.ess * size / count)
+        return Posterior(self.joint, draws, self.log_weights[chosen], weights, diagnostics)
 
     def reweighted(self, joint: JointPrior) -> "Posterior | None":
         """The posterior under another prior, from the same draws. None if those cannot be trusted to give it."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from varprior.errors import FitError, VarpriorError
-from varprior.families import Flat, Horseshoe, Normal, StudentT
+from varprior.families import Flat, Normal, StudentT
 from varprior.fit.latent import Block, Coefficients, free, rooted
 from varprior.fit.observed import Observed
 from varprior.model.likelihood import GAUSSIAN
@@ -33,13 +33,12 @@ def coefficients(observed: Observed, typical: float) -> Coefficients:
     mean, unit, is_flat = np.zeros((3, len(observed.names)))
     components: list[str | None] = [None] * len(mean)
     for i, each in enumerate(model.joint.coefficients):
-        if isinstance(each.prior, Horseshoe):
-            raise FitError("It does not take the horseshoe, which has a variance for every coefficient.")
         if isinstance(each.prior, Normal | StudentT):
             mean[i], unit[i] = each.prior.mu, each.prior.sigma
-        else:
-            assert isinstance(each.prior, Flat)
+        elif isinstance(each.prior, Flat):
             is_flat[i], unit[i] = 1, typical / (np.abs(design[:, i]).max() or 1)
+        else:
+            raise FitError(f"It takes normal, Student-t and flat priors on coefficients, not {each.prior}.")
     for shrunk in model.shrunk:
         for place, size in zip(shrunk.places, shrunk.units, strict=True):
             i = place - 1 + bool(model.intercept)

@@ -12,7 +12,7 @@ from varprior.fit.empirical import Empirical
 from varprior.fit.posterior import STAN, Posterior
 from varprior.fit.proposals import systematic
 from varprior.fit.unknowns import Unknown
-from varprior.numeric import Array, Indices
+from varprior.numeric import Array, Indices, is_whole
 from varprior.progress import checkpoint
 
 MAX_CELLS = 300_000_000
@@ -50,8 +50,9 @@ def values_of(posterior: Posterior, unknown: Unknown, chosen: Indices) -> Array:
 
 
 def nodes_with_effects(posterior: Posterior) -> list[str]:
-    leaves = posterior.joint.spec.forest.leaves
-    return [leaves[part.component.name].name for part in posterior.draws.observed.model.parts]
+    """The components, and then the splits that sum components on one column."""
+    spec = posterior.joint.spec
+    return list(filter(posterior.has_effects, [*spec.components, *(split.name for split in spec.forest.splits)]))
 
 
 def draws_by_name(
@@ -61,10 +62,9 @@ def draws_by_name(
     nodes = nodes_with_effects(posterior) if effects else []
     width = len(posterior.unknowns) + sum(posterior.effect_draws(node).shape[1] for node in nodes)
     most = MAX_CELLS // width
-    is_whole = isinstance(size, numbers.Integral) and not isinstance(size, bool)
-    if size is not None and not (is_whole and 1 <= size <= most):
+    if size is not None and not (is_whole(size) and 1 <= size <= most):
         raise VarpriorError("Draws", f"The size is {size!r}.", f"Give a whole number from 1 to {most:,}.")
-    chosen, forest = chosen_draws(posterior, size, seed), posterior.joint.spec.forest
+    chosen, forest = chosen_draws(posterior, size and int(size), seed), posterior.joint.spec.forest
     columns = [(each.title(forest), values_of(posterior, each, chosen)) for each in posterior.unknowns]
     for node in nodes:
         checkpoint("Collecting the draws")

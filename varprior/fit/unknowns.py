@@ -1,6 +1,7 @@
 """The quantities that have a posterior, and how each is found among the draws and in the prior."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -13,7 +14,7 @@ from varprior.numeric import Array
 from varprior.prior import describe
 from varprior.prior.joint import JointPrior
 from varprior.prior.marginal import CORRELATION, REAL, SHARE, VARIANCE_SCALES, Marginal, Scale
-from varprior.wording import number, percent
+from varprior.wording import number, percent, told_apart
 
 Kind = Literal["sd", "share", "share of total", "coefficient", "correlation", "overdispersion"]
 _SCALES = {"share": SHARE, "share of total": SHARE, "coefficient": REAL, "correlation": CORRELATION}
@@ -40,6 +41,10 @@ class Unknown:
 
     def text(self, value: float) -> str:
         return percent(value) if self.scale is SHARE else number(value)
+
+    def texts(self, values: Sequence[float]) -> list[str]:
+        """Of points of one distribution, with the digits that show the interval of a large coefficient."""
+        return list(told_apart(values) if self.kind == "coefficient" else map(self.text, values))
 
     def identity(self, forest: Forest) -> tuple[object, ...]:
         """The same for the same quantity in another tree, or under another name."""

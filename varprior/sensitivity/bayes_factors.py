@@ -6,17 +6,16 @@ import numpy as np
 from scipy import special
 
 from varprior.errors import VarpriorError
-from varprior.families import Flat
 from varprior.fit.posterior import BUILT_IN, Posterior
 from varprior.sensitivity.loo import Estimate
-from varprior.wording import listing
+from varprior.wording import capital, listing
 
 
 def why_no_marginal_likelihood(posterior: Posterior) -> str:
     """Empty if there is one."""
     joint = posterior.joint
     improper = [f"Jeffreys' prior on {name}" for name, law in joint.totals.items() if law is None]
-    if flat := [each.column.name for each in joint.coefficients if isinstance(each.prior, Flat)]:
+    if flat := joint.flat_coefficients:
         improper.append(f"the flat prior on {listing(flat)}")
     if improper:
         return f"{listing(improper)} {'is' if len(improper) == 1 else 'are'} improper"
@@ -30,9 +29,7 @@ def log_bayes_factor(first: Posterior, second: Posterior) -> Estimate:
     top, bottom = first.log_marginal_likelihood, second.log_marginal_likelihood
     if top is None or bottom is None:
         cause = why_no_marginal_likelihood(second) or why_no_marginal_likelihood(first)
-        raise VarpriorError(
-            "Bayes factor", f"{cause[0].upper()}{cause[1:]}.", "Use proper priors and the built-in fit."
-        )
+        raise VarpriorError("Bayes factor", f"{capital(cause)}.", "Use proper priors and the built-in fit.")
     if first.draws is second.draws:  # much of the error is shared, and cancels
         error = float(np.linalg.norm(special.softmax(first.log_weights) - special.softmax(second.log_weights)))
     else:

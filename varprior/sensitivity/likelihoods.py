@@ -3,16 +3,17 @@
 import copy
 import functools
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from varprior.errors import FitError, VarpriorError
 from varprior.fit.gaussian import GaussianIntegral
-from varprior.fit.hyper import Hyper, Values
+from varprior.fit.hyper import Hyper
 from varprior.fit.integral import Integral
 from varprior.fit.laplace import LaplaceIntegral
 from varprior.fit.observed import Observed
-from varprior.fit.posterior import BUILT_IN, Posterior
+from varprior.fit.posterior import Posterior
 from varprior.model.likelihood import GAUSSIAN
 from varprior.numeric import Array, Indices
 from varprior.progress import checkpoint
@@ -33,8 +34,8 @@ class IntegratedLikelihood:
     def __init__(self, posterior: Posterior) -> None:
         self._posterior, self._observed, remedy = posterior, Observed(posterior.joint), "Use the conditional one."
         self._mixed = [each.name for each in Hyper(posterior.joint).coordinates if each.kind == "mixing"]
-        if self._mixed and (posterior.diagnostics.engine != BUILT_IN or posterior.diagnostics.reweighted):
-            raise VarpriorError("Integrated likelihood", "With Student-t priors it needs a fresh built-in fit.", remedy)
+        if self._mixed and posterior.diagnostics.reweighted:
+            raise VarpriorError("Integrated likelihood", "With Student-t priors it needs a fresh fit.", remedy)
         is_gaussian = self._observed.likelihood is GAUSSIAN
         try:
             self._integral = (GaussianIntegral if is_gaussian else LaplaceIntegral)(self._observed)
@@ -60,13 +61,7 @@ class IntegratedLikelihood:
         for start in range(0, len(wanted), step):
             checkpoint(f"Integrating out the effects: {start / len(wanted):.0%}")
             rows = wanted[start : start + step]
-            batch = Values(
-                {name: each[rows] for name, each in values.log_variances.items()},
-                {name: each[rows] for name, each in values.roots.items()},
-                None if values.dispersion is None else values.dispersion[rows],
-                {name: values.mixing[name][rows] for name in self._mixed},
-            )
-            found = integral(batch, None)
+            found = integral(replace(values, mixing={name: values.mixing[name] for name in self._mixed})[rows], None)
             result[rows] = np.where(found.failed, np.nan, found.log_likelihood)
             if not start:
                 integral.learn()

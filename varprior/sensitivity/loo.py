@@ -19,6 +19,8 @@ from varprior.sensitivity.scaling import inflation
 from varprior.wording import count, number
 
 ROWS = 1000
+# Rows × effective draws, though never fewer draws than that. Over many rows their errors average out.
+_WORK, _FEWEST_DRAWS = 500_000, 2500
 # Up to this part of the rows may pass the largest sound k, by a little, before the result is withheld.
 TOLERATED = 0.02
 # The seconds are by the integral's own reckoning, so the result does not depend on the clock.
@@ -95,6 +97,7 @@ class Loo:
 
 def loo(posterior: Posterior, most_rows: int = ROWS) -> Loo:
     """Memory is that of one row. The subsample depends only on the number of rows, so fits can be compared."""
+    posterior = posterior.thinned(max(_WORK // min(len(posterior.draws.observed.y), most_rows), _FEWEST_DRAWS))
     size, density, weights = len(posterior.draws.observed.y), Pointwise(posterior.draws), posterior.weights
     rows = np.sort(np.random.default_rng(0).permutation(size)[:most_rows])
     kept, exact, redone = counted(weights), _Exact(posterior), 0

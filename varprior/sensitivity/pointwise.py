@@ -14,7 +14,7 @@ from varprior.model.likelihood import GAUSSIAN
 from varprior.numeric import Array, Indices
 from varprior.sensitivity.lines import Line, all_lines
 
-_NODES, _NEWTON_STEPS = 15, 100
+_NODES, _NEWTON_STEPS = 11, 100
 
 
 class Pointwise:

@@ -1,5 +1,9 @@
 """Whether a prior has seen the response."""
 
+from varprior.families import StudentT
+from varprior.model.likelihood import BINOMIAL
+from varprior.prior import presets
+from varprior.prior.fixed_priors import INTERCEPT
 from varprior.prior.joint import JointPrior
 
 
@@ -8,4 +12,14 @@ def reads_response(joint: JointPrior) -> bool:
     is_scaled = joint.spec.scale.source == "response"
     if is_scaled and not all(root.total for root in joint.spec.forest.roots):
         return True
+    if _has_the_intercept_of_brms(joint):
+        return True
     return any("response's" in each.origin or (each.origin and is_scaled) for each in joint.coefficients)
+
+
+def _has_the_intercept_of_brms(joint: JointPrior) -> bool:
+    """That preset takes the response's median, except on a logit link."""
+    own = dict(joint.spec.coefficients).get(INTERCEPT)
+    if not isinstance(own, StudentT) or joint.spec.model.likelihood is BINOMIAL or joint.evidence.inputs.table is None:
+        return False
+    return joint.evidence.response_sd() is not None and own == presets.brms(joint)[0].coefficients[0].prior

@@ -17,7 +17,7 @@ from varprior.sensitivity.contraction import contraction
 from varprior.sensitivity.distance import POWERS, THRESHOLD
 from varprior.sensitivity.loo import Estimate
 from varprior.sensitivity.scaling import Sensitivity
-from varprior.wording import count, listing, number
+from varprior.wording import aligned, count, listing, number
 
 Cells = list[tuple[str, ...]]
 NONE = "–"
@@ -38,9 +38,9 @@ _DIAGNOSES = {
 
 
 def as_text(heading: str, cells: Cells, paragraphs: Sequence[str]) -> str:
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    rows = [f"  {'   '.join(map(str.ljust, row, widths))}".rstrip() for row in cells]
-    return "\n".join([heading, *rows, *[""] * bool(paragraphs), *(textwrap.fill(each, 100) for each in paragraphs)])
+    return "\n".join(
+        [heading, *aligned(cells), *[""] * bool(paragraphs), *(textwrap.fill(each, 100) for each in paragraphs)]
+    )
 
 
 def contraction_text(value: float | None) -> str:
@@ -53,12 +53,7 @@ def posterior_cells(posterior: Posterior) -> Cells:
     cells: Cells = [("", "median", "90% interval", "prior median", "contraction")]
     for each in posterior.unknowns:
         marginal, prior = posterior.marginal(each), each.prior(posterior.joint)
-        low, median, high = marginal.ppf([0.05, 0.5, 0.95])
-        # Three digits would hide the interval of a large intercept.
-        digits = 3 + max(0, math.floor(math.log10(abs(median) / (high - low)))) if median and high > low else 3
-        low, median, high = (
-            number(v, min(digits, 15)) if each.kind == "coefficient" else each.text(v) for v in (low, median, high)
-        )
+        low, median, high = each.texts(marginal.ppf([0.05, 0.5, 0.95]).tolist())
         before = each.text(prior.median()) if prior else NONE
         title = each.title(posterior.joint.spec.forest)
         cells.append((title, median, f"{low} to {high}", before, contraction_text(contraction(posterior, each))))
@@ -162,7 +157,7 @@ def interval_cells(comparison: Comparison) -> Cells:
     cells: Cells = [("", *(each.name for each in priors))]
     for unknown, title in comparison.titles.items():
         found = (each.quantiles.get(unknown) for each in priors)
-        cells.append((title, *("{2} ({0} to {4})".format(*map(unknown.text, q)) if q else NONE for q in found)))
+        cells.append((title, *("{2} ({0} to {4})".format(*unknown.texts(q)) if q else NONE for q in found)))
     return cells
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from varprior.families import InvGamma, TotalPrior
+from varprior.families import TotalPrior
 from varprior.families.laws import Affine
 from varprior.fit.hyper import node_variances
 from varprior.fit.posterior import Posterior
@@ -54,7 +54,7 @@ def prior_terms(posterior: Posterior) -> Iterator[tuple[Term, Array]]:
 
 def _on_a_spread(kind: str, name: str, prior: TotalPrior, log_variance: Array) -> Iterator[tuple[Term, Array]]:
     if law := prior.law():
-        scale = "variance" if isinstance(prior, InvGamma) else "sd"
+        scale = prior.on
         with np.errstate(over="ignore"):
             density = law.log_density(log_variance) - VARIANCE_SCALES[scale].log_stretch(log_variance)
         yield Term(kind, name, scale), density
