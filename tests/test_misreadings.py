@@ -142,7 +142,7 @@ def test_remarks_below_a_table_are_skipped(footer, here, trial):
 
 @pytest.mark.parametrize("footer", ["537.4,Total,b1,c1\n", "5,Mean,,\n9,SD,,\n", "5,a1,Grand total,\n\nSource: us\n"])
 def test_a_row_of_totals_is_refused(footer, here):
-    with pytest.raises(vp.VarpriorError, match=r"line 152: .* a summary of the rows above"):
+    with pytest.raises(vp.VarpriorError, match=r"line 152: .* a summary of other rows"):
         build(here("data.csv", CLEAN + footer))
 
 
@@ -250,3 +250,68 @@ def test_an_open_document_spreadsheet_is_read(tmp_path):
         archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
         archive.writestr("content.xml", f'<table:table table:name="Sheet1">{rows}</table:table>')
     assert vp.make_prior("y ~ (1|g)", tmp_path / "rows.ods").model_data()["level_g"] == [1, 1, 2, 2, 3, 3]
+
+
+def test_a_label_merged_down_an_open_document_column_counts_in_each_row(tmp_path):
+    def cell(text, spans=""):
+        return f'<table:table-cell office:value-type="string" {spans}><text:p>{text}</text:p></table:table-cell>'
+
+    def sheet(name, rows):
+        blank = '<table:table-row table:number-rows-repeated="2"><table:table-cell/></table:table-row>'
+        margin = '<table:table-cell table:number-columns-repeated="2"/>'
+        body = "".join(f"<table:table-row>{margin}{row}</table:table-row>" for row in rows)
+        return f'<table:table table:name="{name}">{blank}{body}</table:table>'
+
+    down, covered = 'table:number-rows-spanned="3"', "<table:covered-table-cell/>"
+    rows = [cell(i) + (covered if i % 3 else cell("ab"[i // 3], down)) for i in range(6)]
+    other = sheet("Other", [cell("x"), cell(1, down), covered, covered])
+    with zipfile.ZipFile(tmp_path / "rows.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr(
+            "content.xml", f"<office:body>{other}{sheet('Plots', [cell('y') + cell('g'), *rows])}</office:body>"
+        )
+    data = vp.make_prior("y ~ (1|g)", vp.read_table(tmp_path / "rows.ods", object="Plots")).model_data()
+    assert (data["level_g"], data["y"]) == ([1, 1, 1, 2, 2, 2], list(range(6)))
+
+
+def herd(column, prefix=""):
+    """Four generations of ten, with each one's sire and another column."""
+    sires = [0 if i <= 10 else (i - 1) // 10 * 10 - 9 + i % 3 for i in range(1, 41)]
+    return "".join(f"{prefix}{i},{f'{prefix}{s}' if s else 0},{column(i)}\n" for i, s in enumerate(sires, 1))
+
+
+@pytest.mark.parametrize("header", ["", "Tier,Vater,Merkmal\n"])
+@pytest.mark.parametrize(
+    "column",
+    [
+        lambda i: "MF"[i % 2],
+        lambda i: 1 + i % 2,
+        lambda i: 1 - i % 2,
+        lambda i: (i - 1) // 10,
+        lambda i: 2000 + i // 10,
+        lambda i: "NA" if i <= 10 else 2 * i + 7,
+    ],
+    ids=["sex", "sex as 1 and 2", "sex as 0 and 1", "generation", "year", "weight"],
+)
+def test_a_column_that_is_not_a_parent_shows_in_its_cells(header, column, here):
+    here("p.csv", header + herd(column))
+    with pytest.raises(vp.VarpriorError, match=r"column (3|'Merkmal') would be read as a parent, but .*id-first"):
+        component("pedigree = 'p.csv'", [35, 36, 37])
+
+
+@pytest.mark.parametrize("dam", [lambda i: 0, lambda i: 0 if i <= 10 else 4 + i % 6, lambda i: (i > 30) * (i - 15)])
+def test_a_pedigree_with_no_header_is_read(dam, here):
+    here("p.csv", herd(dam))
+    here("named.csv", "id,sire,dam\n" + herd(dam))
+    bare, named = (covariance(component(f"pedigree = '{name}'", [35, 36, 37])) for name in ("p.csv", "named.csv"))
+    assert bare == pytest.approx(named)
+
+
+@pytest.mark.parametrize(
+    ("rows", "words"),
+    [("", "None is inbred."), ("4,1,3\n", "1 is inbred, with F = 0.25."), ("4,1,3\n5,2,3\n", "2 are inbred, up to")],
+)
+def test_the_inbred_are_counted_in_good_english(rows, words, here):
+    here("p.csv", "id,dam,sire\n1,0,0\n2,0,0\n3,1,2\n" + rows)
+    assert component("pedigree = 'p.csv'", [1, 2, 3]).joint.evidence.summary.facts["g"][1].startswith(words)

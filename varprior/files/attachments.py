@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from varprior.errors import VarpriorError
 from varprior.files.cells import as_text
-from varprior.files.disk import as_path, read_source
+from varprior.files.disk import as_path, exists, read_source
 from varprior.files.grids import FrameSheet, Grid, spread
 from varprior.files.r_objects import R_ENDINGS, read_r
 from varprior.files.sheets import SPREADSHEET_ENDINGS, Sheet, Spreadsheet, TextSheet
@@ -132,7 +132,7 @@ class FileAttachments:
             candidates.insert(0, self._paths[name])
         elif given.is_absolute() or given.parent != Path():
             candidates = candidates[: len(self._folders)] or [given]  # only a moved file is sought by its bare name
-        path = next((candidate for candidate in candidates if candidate.exists()), None)
+        path = next((candidate for candidate in candidates if exists(candidate)), None)
         if path is None:
             remedy = "Check the path, or put the file beside the data."
             cause = "There is no such file" + ("." if "." in name else ", and no object of that name was given.")

@@ -1,5 +1,6 @@
 """Reading and writing whole files, with errors that say what to do."""
 
+import codecs
 import hashlib
 import os
 import secrets
@@ -19,7 +20,7 @@ PathLike = str | os.PathLike[str]
 def as_path(path: object) -> Path:
     if not isinstance(path, str | os.PathLike) or not str(path) or "\0" in str(path):
         raise VarpriorError("File name", f"{path!r} is not a path.", "Give the name of a file.")
-    return Path(path).expanduser()
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own fails on a name such as ~$book.xlsx)
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -37,6 +38,8 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 def decode(content: bytes) -> str | None:
     """UTF-8, UTF-16 with a byte-order mark, or Western Windows text. None if it is not text."""
+    if not content.removeprefix(codecs.BOM_UTF8):  # which the decoder would log as a failure
+        return ""
     from bs4.dammit import UnicodeDammit  # slow to import, and a saved prior opens without it
 
     # It tries these in order. A statistical guesser takes short UTF-8 files for Windows text.
@@ -44,11 +47,34 @@ def decode(content: bytes) -> str | None:
     return None if decoded is None or "\0" in decoded else decoded
 
 
+def located(path: Path) -> Path:
+    """With its links followed. Unlike Path.resolve, it leaves a loop of links for the reading or writing to report."""
+    return Path(os.path.realpath(path))
+
+
+def exists(path: Path) -> bool:
+    return stamp(path) is not None
+
+
+def require_not_input(path: Path, inputs: Iterable[Source]) -> None:
+    for source in inputs:
+        # Where letter case does not count, only the file system knows that two names are one file.
+        is_same = exists(path) and exists(source.path) and path.samefile(source.path)
+        if is_same or located(path) == located(source.path):
+            raise VarpriorError(f"File {path}", "That is a data file of this prior.", "Choose another name.")
+
+
+def _settle(stream: BinaryIO) -> None:
+    """A full disk may not be reported until now."""
+    stream.flush()
+    os.fsync(stream.fileno())
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Writes beside the file and then renames, so that a failure leaves the old file whole."""
-    target = path.resolve()
-    draft = target.with_name(f".varprior-{secrets.token_hex(6)}.tmp")
+    target = located(path)
+    draft = target.parent.joinpath(f".varprior-{secrets.token_hex(6)}.tmp")
     remedy = "Nothing was overwritten. Choose another place, or make room or get permission."
     try:
         if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
@@ -58,8 +84,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
                 if target.exists():
                     shutil.copymode(target, draft)
                 yield stream
-                stream.flush()
-                os.fsync(stream.fileno())
+                _settle(stream)
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
@@ -92,22 +117,21 @@ def stamp(path: Path) -> tuple[int, int] | None:
     """Changes when the file does, and costs nothing to read."""
     try:
         status = path.stat()
-    except OSError:
+    except (OSError, ValueError):
         return None
     return status.st_mtime_ns, status.st_size
 
 
 def write_together(files: Mapping[Path, str], overwrite: bool, protected: Iterable[Source]) -> list[Path]:
     """Nothing is replaced until all have been written."""
-    inputs = {source.path.resolve() for source in protected}
+    inputs = list(protected)
     for path in files:
-        if path.resolve() in inputs:
-            raise VarpriorError(f"File {path}", "That is a data file of this prior.", "Choose another name.")
-        if path.exists() and not overwrite:
+        require_not_input(path, inputs)
+        if exists(path) and not overwrite:
             raise VarpriorError(f"File {path}", "It already exists.", "Choose another name, or ask to overwrite it.")
     with ExitStack() as stack:
         for path, text in files.items():
             stream = stack.enter_context(replacing(path))
             stream.write(text.encode())
-            stream.flush()
+            _settle(stream)
     return list(files)

@@ -1,4 +1,4 @@
-"""Tells the remarks and totals at the foot of a table from its observations."""
+"""Tells the remarks at the foot of a table from its observations."""
 
 import re
 from collections.abc import Callable, Container
@@ -7,10 +7,8 @@ from varprior.files.cells import MISSING_TEXT, decimal_marks
 from varprior.files.sheets import Record
 
 TAIL = 24
-_MOST_REMARKS, _MOST_SUMMARIES = 20, 5
+_MOST_REMARKS = 20
 _REMARK = re.compile(r"(data )?(sources?|notes?|nb|key|legend|comments?|remarks?)\s*:|[#*†©]+(\s|$)", re.IGNORECASE)
-_TOTAL = re.compile(r"((grand |sub-?)?totals?|totalt|sum|summe|gesamt)\s*(\(.*\))?:?", re.IGNORECASE)
-_AVERAGE = re.compile(r"(grand |overall )?(mean|average|median)\s*(\(.*\))?:?", re.IGNORECASE)
 
 # The distinct cells of a column, above a line. It takes a pass over the table.
 Above = Callable[[int, int], set[str]]
@@ -39,18 +37,6 @@ def remarks(tail: list[Record], bare: Container[int], above: Above) -> list[Reco
         if is_new and (is_marked or is_prose):
             return tail[i:]
     return []
-
-
-def summary(tail: list[Record], above: Above) -> tuple[int, str] | None:
-    """The line and label of a row of totals or means. A label that recurs is a level like any other."""
-    for line, cells in tail[2:][-_MOST_SUMMARIES:]:  # it takes two rows to have something to add up
-        words = [(column, text) for column, text in _filled(cells) if _is_word(text)]
-        for column, text in words:
-            if _TOTAL.fullmatch(text) or (len(words) == 1 and _AVERAGE.fullmatch(text)):
-                is_alone = sum(row[column].strip() == text for _, row in tail) == 1
-                if is_alone and text not in above(column, line):
-                    return line, text
-    return None
 
 
 def _filled(cells: list[str]) -> list[tuple[int, str]]:

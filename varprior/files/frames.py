@@ -1,13 +1,14 @@
 """Data frames and dicts of columns."""
 
 import functools
-from collections.abc import Callable, Sequence, Sized
+from collections.abc import Callable, Collection, Sequence, Sized
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from varprior.errors import VarpriorError
+from varprior.files import summaries
 from varprior.files.cells import Coder, as_text, text_factor
 from varprior.files.text_table import TextTable
 from varprior.model.table import MAX_ROWS, MISSING, Factor, Source
@@ -26,6 +27,7 @@ class FrameTable(TextTable):
         self._load = load
         self._factors: dict[str, Factor] = {}
         self._categorical: dict[str, list[str]] = {}
+        self._row_names: list[NDArray[Any]] = []
         if source is None:
             self.prefetch(self.names)
 
@@ -49,6 +51,9 @@ class FrameTable(TextTable):
             if len(values) != rows:
                 cause = f"It has {count(len(values), 'value')} where another column has {rows:,}."
                 raise VarpriorError(f"Data, column {name}", cause, "Give every column one value per row.")
+        if hasattr(index := getattr(frame, "index", None), "nlevels"):  # pandas names its margins there
+            levels = map(index.get_level_values, range(index.nlevels))
+            self._row_names = [np.array(level, dtype=object) for level in levels if level.dtype.kind == "O"]
         return snapshots
 
     @functools.cached_property
@@ -68,6 +73,15 @@ class FrameTable(TextTable):
 
     def declared_levels(self, name: str) -> Sequence[str]:
         return self._categorical[name] if self.is_categorical(name) else ()
+
+    @functools.cached_property
+    def _labelled(self) -> list[Factor]:
+        """The columns and row names in which a row of totals may be named."""
+        columns = [*(values for _, values in self._snapshots), *self._row_names]
+        return [_object_factor("", values) for values in columns if _names_a_summary(values)]
+
+    def refuse_summaries(self, used: Collection[str]) -> None:
+        summaries.refuse(self, self._labelled, used)
 
     def preview(self, rows: int, columns: int) -> list[list[str]]:
         shown = (map(as_text, values[:rows].tolist()) for _, values in self._snapshots[:columns])
@@ -105,6 +119,14 @@ def _snapshot(name: str, values: Any) -> NDArray[Any]:
 
 def _is_numeric(values: NDArray[Any]) -> bool:
     return values.dtype.kind in "biuf"
+
+
+def _names_a_summary(values: NDArray[Any]) -> bool:
+    try:
+        texts = [] if _is_numeric(values) else [cell for cell in set(values.tolist()) if isinstance(cell, str)]
+    except TypeError:  # its cells hold lists
+        return False
+    return summaries.might_label(texts) and any(map(summaries.is_label, texts))
 
 
 def _number_factor(values: NDArray[Any]) -> Factor:

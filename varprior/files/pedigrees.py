@@ -1,6 +1,7 @@
 """Pedigrees: an individual and its two parents on each row, in any order of rows."""
 
 import re
+from collections.abc import Set
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from varprior.files.sheets import Sheet
 from varprior.model.matching import loosely
 from varprior.model.sources import MAX_PEDIGREE, Levels, Pedigree
 from varprior.progress import checkpoint
+from varprior.wording import listing
 
 _UNKNOWN = MISSING_TEXT | {"0", "0.0", "*", "-", "-1", "-9", "-998", "-999", "?", "unknown", "Unknown", "UNKNOWN"}
 _ROLES = {
@@ -35,6 +37,7 @@ _NOT_A_PARENT = re.compile(
     r"sex|gender|born|birth.*|.*year|yob|dob|.*date|age|gen|generation|cohort|[mp]g[sd](id)?|.*grand.*|dam.?sire"
     r"|breed|herd|flock|fam|family|fid|group|weight"
 )
+_FEWEST_TO_JUDGE = 10
 _ID_FIRST = {'"id-first"': "The first three are the individual and its parents"}
 
 
@@ -42,7 +45,9 @@ def from_sheet(sheet: Sheet, chosen: str | None) -> Pedigree:
     grid = Grid(sheet, _names_roles)
     _restore_founders(grid)
     names, rows = grid.listed(_has_header(grid))
-    columns = _columns(names, grid, chosen)
+    columns = _named_columns(names) if chosen is None else None
+    is_guess = columns is None and chosen is None
+    columns = columns or _first_columns(names, grid, chosen)
     listed: dict[str, tuple[str, str]] = {}
     bare_line, has_codes = 0, False
     for line, cells in rows:
@@ -70,6 +75,8 @@ def from_sheet(sheet: Sheet, chosen: str | None) -> Pedigree:
         raise VarpriorError(grid.place, cause, "Give that individual another id.")
     if len(listed) < 2:
         raise VarpriorError(grid.place, "It lists fewer than two individuals.", "Check that it is the right file.")
+    if is_guess:
+        _check_contents(listed, names, grid)
     own = sorted(listed)
     strangers = sorted({parent for parents in listed.values() for parent in parents} - listed.keys() - _UNKNOWN)
     respelled = loosely(strangers, own) if strangers else {}
@@ -136,40 +143,61 @@ def _has_header(grid: Grid) -> bool:
     return all(set(first[:3]).isdisjoint(cells) for _, cells in grid.listed(True)[1])
 
 
-def _columns(names: list[str], grid: Grid, chosen: str | None) -> list[int]:
+def _named_columns(names: list[str]) -> list[int] | None:
     """Of the individual and its parents. Which parent is which makes no difference to the relationships."""
     roles = list(map(_role, names))
+    if not roles.count("dam") == 1 == roles.count("sire"):
+        return None
+    parents = [roles.index("dam"), roles.index("sire")]
+    others = [i for i in range(len(names)) if i not in parents]
+    individuals = others if len(others) == 1 else [i for i in others if roles[i] == "individual"]
+    return [*individuals, *parents] if len(individuals) == 1 else None
+
+
+def _first_columns(names: list[str], grid: Grid, chosen: str | None) -> list[int]:
+    """The second and third columns are about to be read as parents, which the header may contradict."""
     width = len(names) or max(len(cells) for _, cells in grid.rows())
-    if chosen is None and roles.count("dam") == 1 == roles.count("sire"):
-        parents = [roles.index("dam"), roles.index("sire")]
-        others = [i for i in range(width) if i not in parents]
-        individuals = others if len(others) == 1 else [i for i in others if roles[i] == "individual"]
-        if len(individuals) == 1:
-            return [*individuals, *parents]
     if width < 3:
         raise VarpriorError(grid.place, "It has fewer than three columns.", "Give the columns id, dam and sire.")
     if width > 3 and chosen is None:
         cause = f"It has {width} columns, and no header that names id, dam and sire."
         raise AmbiguityError(grid.place, cause, "format", _ID_FIRST)
-    if names:
-        _check_parents(names[:3], grid, chosen)
-    return [0, 1, 2]
-
-
-def _check_parents(names: list[str], grid: Grid, chosen: str | None) -> None:
-    """The second and third columns are about to be read as parents, which the header may contradict."""
-    for name in names[1:]:
+    for name in names[1:3]:
         if _NOT_A_PARENT.fullmatch(_plain(name)):
             remedy = "Give the columns id, dam and sire. If one parent is never known, fill its column with 0."
             raise VarpriorError(grid.place, f"Its column '{name}' does not hold a parent.", remedy)
-    if chosen is not None:
-        return
-    roles, rows = list(map(_role, names)), [cells for _, cells in grid.listed(True)[1] if cells]
-    ids = {_tidy(cells[0]) for cells in rows}
-    names_a_parent = "dam" in roles or "sire" in roles
-    # A name in another language passes if the column lists individuals.
-    for i in sorted((1, 2), key=lambda i: (roles[i] in ("dam", "sire"), -i)):
-        values = {_tidy(cells[i]) for cells in rows if i < len(cells)} - _UNKNOWN
-        if names_a_parent or roles[i] == "individual" or (values and ids.isdisjoint(values)):
-            cause = f"Its column '{names[i]}' would be read as a parent, but the header does not name dam and sire."
+    roles = list(map(_role, names))
+    if chosen is None and ("dam" in roles or "sire" in roles or "individual" in roles[1:]):
+        name = next((names[i] for i in (2, 1) if roles[i] not in ("dam", "sire")), names[2])
+        cause = f"Its column '{name}' would be read as a parent, but the header does not name dam and sire."
+        raise AmbiguityError(grid.place, cause, "format", _ID_FIRST)
+    return [0, 1, 2]
+
+
+def _check_contents(listed: dict[str, tuple[str, str]], names: list[str], grid: Grid) -> None:
+    """With no header, or one in another language, only its cells can show that a column holds no parents."""
+    columns = [{each: pair[i] for each, pair in listed.items() if pair[i] not in _UNKNOWN} for i in (0, 1)]
+    for i in (1, 0):
+        if doubt := _doubt(columns[i], columns[1 - i], listed.keys()):
+            column = f"'{names[i + 1]}'" if names else i + 2
+            cause = f"Its column {column} would be read as a parent, but {doubt}, and no header names dam and sire."
             raise AmbiguityError(grid.place, cause, "format", _ID_FIRST)
+
+
+def _doubt(column: dict[str, str], other: dict[str, str], ids: Set[str]) -> str | None:
+    """Each column maps an individual to its cell, unless that is unknown."""
+    values, others = set(column.values()), set(other.values())
+    own = values & ids or loosely(sorted(values), sorted(ids)).keys() if values else values
+    if values and not own:
+        return f"none of its values ({listing(sorted(values), 3)}) has a row"
+    if len(ids) < _FEWEST_TO_JUDGE or not values:
+        return None
+    if len(column) == len(ids) > len(other):
+        return "it is filled in even for the founders"
+    if 2 * len(own) < len(values) and others and others <= ids:
+        return "most of its values have no row"
+    if values == set(map(str, range(1, len(values) + 1))) and 3 * len(values) <= len(ids):
+        steps = [int(column.get(child, 0)) - int(column.get(parent, 0)) for child, parent in other.items()]
+        if steps.count(1) > 0.8 * len(steps) or len(column.keys() ^ other.keys()) > 0.2 * len(ids):
+            return f"its values ({listing(sorted(values, key=int), 3)}) could be codes for sex, generation or group"
+    return None

@@ -10,7 +10,7 @@ import msgspec
 
 from varprior.errors import VarpriorError
 from varprior.families import AnyCoefficient, AnyShare, AnyTotal, PCShare, TotalPrior
-from varprior.files.disk import read_bytes, write_bytes
+from varprior.files.disk import located, read_bytes, require_not_input, write_bytes
 from varprior.files.reopening import Reopened, reopen
 from varprior.files.schema import (
     FORMAT_VERSION,
@@ -30,6 +30,7 @@ from varprior.model.spec import DEFAULT_CORRELATION, DEFAULT_DISPERSION, Spec, d
 from varprior.model.tree import DEFAULT_SPLIT, Forest, Node
 from varprior.prior.evidence import contrast
 from varprior.prior.joint import JointPrior
+from varprior.wording import count
 
 MAX_BYTES = 2**24
 _RESTORE = "Correct it in a text editor, or go back to an earlier copy."
@@ -50,9 +51,18 @@ def is_table(path: Path) -> bool:
 
 
 def save(joint: JointPrior, path: Path) -> None:
-    if any(path.resolve() == source.path.resolve() for source in joint.evidence.sources()):
-        raise VarpriorError(f"File {path}", "That is a data file of this prior.", "Save it under another name.")
-    write_bytes(path, encode(joint, path.resolve().parent))
+    """Never replaces a file with one that could not be opened again."""
+    require_not_input(path, joint.evidence.sources())
+    try:
+        content = encode(joint, located(path).parent)
+    except UnicodeEncodeError as problem:
+        excerpt = ascii(problem.object[max(0, problem.start - 20) : problem.end + 20])
+        cause = f"A name, note or path holds a broken character: {excerpt}."
+        raise VarpriorError(f"File {path}", cause, "Nothing was overwritten. Retype it, or rename that file.") from None
+    if len(content) > MAX_BYTES:
+        cause = f"It would pass the limit of {MAX_BYTES // 2**20} MB for a saved prior."
+        raise VarpriorError(f"File {path}", cause, "Nothing was overwritten. Shorten the notes.")
+    write_bytes(path, content)
 
 
 def encode(joint: JointPrior, folder: Path) -> bytes:
@@ -102,7 +112,10 @@ def load(path: Path, data: object = None, objects: Mapping[str, object] | None =
             saved.dispersion.prior if saved.dispersion and chosen else None,
             saved.statements,
         )
-        return reopen(saved, spec, path.resolve().parent, table, objects, with_data=data is not False)
+        joint, notices = reopen(saved, spec, located(path).parent, table, objects, with_data=data is not False)
+        if strays := len(saved.statements) - len(spec.elicited):
+            notices += (f"Left out {count(strays, 'statement')} whose prior is no longer in the file.",)
+        return joint, notices
     except VarpriorError as error:
         raise error.within(f"File {path.name}") from None
     except RecursionError:
@@ -127,18 +140,21 @@ def _decode(content: bytes) -> SavedPrior:
 
 
 def _relative(path: Path, folder: Path) -> str:
-    located = path.parent.resolve() / path.name
-    if located.anchor != folder.anchor:  # another drive
-        return located.as_posix()
-    return Path(os.path.relpath(located, folder)).as_posix()
+    whole = located(path.parent) / path.name
+    if whole.anchor != folder.anchor:  # another drive
+        return whole.as_posix()
+    return Path(os.path.relpath(whole, folder)).as_posix()
 
 
 def _spectra(joint: JointPrior) -> list[SavedSpectrum]:
-    """Those in use and, where they are at hand, those that would let a two-way split take a PC prior."""
+    """Those in use and, where they are at hand, those that would let a two-way split take a PC prior.
+
+    A draft for crash recovery does not wait for pending ones. They are computed when it is opened.
+    """
     entries = []
     for split in joint.spec.forest.splits:
         if len(split.children) == 2:
-            needed = isinstance(split.split, PCShare)
+            needed = isinstance(split.split, PCShare) and not joint.pending
             if spectrum := joint.evidence.spectrum(split) if needed else joint.evidence.at_hand(split):
                 (first, second), swapped = contrast(split)
                 entries.append(SavedSpectrum(dict(first), dict(second), spectrum.mirrored() if swapped else spectrum))

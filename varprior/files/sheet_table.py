@@ -4,12 +4,12 @@ import functools
 import itertools
 import operator
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 import numpy as np
 
 from varprior.errors import VarpriorError
-from varprior.files import footers
+from varprior.files import footers, summaries
 from varprior.files.cells import Coder, text_factor
 from varprior.files.layout import Layout, decimal_mark, find_layout
 from varprior.files.sheets import Record, Sheet
@@ -31,6 +31,7 @@ class SheetTable(TextTable):
         self._rows: int | None = None
         self._repeated_headers = 0
         self._remarks: list[Record] = []
+        self._labelled: set[str] = set()  # columns in which a row of totals may be named
         self._bare_lines: deque[int] = deque(maxlen=footers.TAIL)
 
     @functools.cached_property
@@ -77,6 +78,8 @@ class SheetTable(TextTable):
                 checkpoint(f"Reading row {total:,}")
             if (total := total + len(batch)) > MAX_ROWS:
                 raise VarpriorError(self.place, f"It has more than {MAX_ROWS:,} rows.", "Use fewer rows.")
+            if self._rows is None:
+                self._note_labels(batch)
             for name, coder in coders.items():
                 codes[name].append(coder.encode(list(map(cells[name], batch))))
         if self._rows is None:
@@ -93,13 +96,17 @@ class SheetTable(TextTable):
             return {row[column].strip() for at, row in self._body() if at < line}
 
         self._remarks = footers.remarks(tail, set(self._bare_lines), above)
-        # Refused and not skipped, since there may be subtotals further up.
-        if found := footers.summary(tail[: len(tail) - len(self._remarks)], above):
-            raise VarpriorError(
-                f"{self.place}, {self._sheet.line_word} {found[0]}",
-                f"'{found[1]:.60}' marks it as a summary of the rows above, not an observation.",
-                "Remove it and any subtotals or, if it is an observation, give it another label.",
-            )
+
+    def _note_labels(self, batch: list[list[str]]) -> None:
+        if summaries.might_label(map("\0".join, batch)):
+            for name, cells in zip(self.names, zip(*batch, strict=True), strict=True):
+                if name not in self._labelled and summaries.might_label(cells):
+                    self._labelled.update([name] * any(map(summaries.is_label, set(cells))))
+
+    def refuse_summaries(self, used: Collection[str]) -> None:
+        self.prefetch(used)
+        self.prefetch(self._labelled)
+        summaries.refuse(self, [self.factor(name) for name in sorted(self._labelled)], used)
 
     def locate(self, row: int) -> str:
         return f"{self._sheet.line_word} {next(itertools.islice(self._body(), row, None))[0]}"

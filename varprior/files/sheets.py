@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from varprior.errors import AmbiguityError, VarpriorError
 from varprior.files.cells import as_text
 from varprior.files.disk import decode
+from varprior.files.ods_merges import merges_in
 from varprior.model.syntax import quoted
 
 SPREADSHEET_ENDINGS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -122,17 +123,18 @@ class Spreadsheet(Sheet):
         self._arguments = content, place, name
         try:
             book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-            self._has_merges = True
             try:
                 sheets = {each: book.get_sheet_by_name(each, load_merged_cells=True) for each in book.sheet_names}
-            except MergedCellsNotSupported:  # ODS
-                self._has_merges = False
+                is_ods = False
+            except MergedCellsNotSupported:
                 sheets = {each: book.get_sheet_by_name(each, load_merged_cells=False) for each in book.sheet_names}
+                is_ods = True
+            name = only_one([each for each, sheet in sheets.items() if sheet.height], name, place, "sheet")
+            self._sheet = sheets[name]
+            self._merges = merges_in(content, name) if is_ods else self._sheet.merged_cell_ranges or []
         except (CalamineError, OSError, ValueError) as problem:
             cause = f"It cannot be read as a spreadsheet ({problem})."
             raise VarpriorError(place, cause, "Save it again, without a password.") from None
-        used = [each for each, sheet in sheets.items() if sheet.height]
-        self._sheet = sheets[only_one(used, name, place, "sheet")]
 
     def __reduce__(self) -> tuple[type["Spreadsheet"], tuple[bytes, str, str | None]]:
         return Spreadsheet, self._arguments  # calamine's sheets cannot be pickled
@@ -141,8 +143,8 @@ class Spreadsheet(Sheet):
         """A cell that is merged down a column, as a group's label often is, counts in each of its rows."""
         first_column = (self._sheet.start or (0, 0))[1]
         merges: dict[int, list[tuple[int, int]]] = {}
-        for (top, left), (bottom, right) in (self._has_merges and self._sheet.merged_cell_ranges) or ():
-            if left == right:
+        for (top, left), (bottom, _) in self._merges:
+            if bottom > top:
                 merges.setdefault(top, []).append((left - first_column, bottom))
         running: dict[int, tuple[str, int]] = {}
         for index, row in enumerate(self._sheet.iter_rows()):

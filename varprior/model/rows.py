@@ -45,7 +45,9 @@ class Rows:
             c for expr in (outcome.response, outcome.trials, outcome.se) if expr for c in arithmetic.columns(expr)
         ]
         self._check_response(predictors)
-        table.prefetch(name for column in (*predictors.values(), *others) for name in table.matches(column.value))
+        read = [name for column in (*predictors.values(), *others) for name in table.matches(column.value)]
+        table.prefetch(read)
+        table.refuse_summaries(read)
         gaps = {name: gap for name, column in predictors.items() if (gap := columns.missing(column)).any()}
         self.keep = ~functools.reduce(np.logical_or, gaps.values(), np.zeros(table.rows, bool))
         self.notices = []

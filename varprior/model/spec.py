@@ -8,7 +8,18 @@ from typing import Literal
 import msgspec
 
 from varprior.errors import VarpriorError, suggest
-from varprior.families import LKJ, PC, CoefficientPrior, Family, Jeffreys, Normal, Parameter, SharePrior, TotalPrior
+from varprior.families import (
+    COEFFICIENT_FAMILIES,
+    LKJ,
+    PC,
+    CoefficientPrior,
+    Family,
+    Jeffreys,
+    Normal,
+    Parameter,
+    SharePrior,
+    TotalPrior,
+)
 from varprior.model.elicited import Elicited
 from varprior.model.likelihood import GAUSSIAN, NEGATIVE_BINOMIAL, Model
 from varprior.model.tree import Forest, Node
@@ -74,7 +85,7 @@ class Spec:
             self._check_total(node)
         for name, prior in self.coefficients:
             if not isinstance(prior, CoefficientPrior):
-                remedy = "Use Normal, StudentT, Horseshoe or Flat, with its parameters."
+                remedy = f"Use one of {listing([f.__name__ for f in COEFFICIENT_FAMILIES], 12)}, with its parameters."
                 raise VarpriorError(f"Coefficient {name}", f"{prior} is not a prior for it.", remedy)
         if self.dispersion is not None:
             if self.model.likelihood is not NEGATIVE_BINOMIAL:

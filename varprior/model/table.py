@@ -2,7 +2,7 @@
 
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -124,6 +124,9 @@ class Table(ABC):
 
     def prefetch(self, names: Iterable[str]) -> None:  # noqa: B027 (optional)
         """A hint that these columns are about to be used."""
+
+    def refuse_summaries(self, used: Collection[str]) -> None:  # noqa: B027 (optional)
+        """Raises VarpriorError if rows of totals or means stand among the observations."""
 
     def locate(self, row: int) -> str:
         return f"row {row + 1}"

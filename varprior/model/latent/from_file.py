@@ -151,15 +151,25 @@ class Animal(FileModel):
         pedigree = files.pedigree(self.reference)
         inverse, diagonal = inverse_relationship(pedigree, self.place)
         scale, founders = geometric_mean(diagonal), int((pedigree.parents < 0).all(axis=1).sum())
+        inbred = int((diagonal > 1).sum())
         facts = [
-            f"{count(len(diagonal), 'individual')}, {founders:,} of them founders, from {self.source}.",
-            f"{int((diagonal > 1).sum()):,} are inbred"
-            + (f", up to F = {number(diagonal.max() - 1)}." if scale > 1 else "."),
+            f"{count(len(diagonal), 'individual')}, {founders:,} of them {_founders(founders)}, from {self.source}.",
+            f"{inbred:,} {'is' if inbred == 1 else 'are'} inbred, "
+            f"{'with' if inbred == 1 else 'up to'} F = {number(diagonal.max() - 1)}."
+            if inbred
+            else "None is inbred.",
         ]
         added = [pedigree.levels.name(i) for i in range(len(diagonal) - pedigree.added, len(diagonal))]
-        notice = f"{count(len(added), 'parent')} with no row in {self.source}, taken as founders: {listing(added)}."
+        notice = (
+            f"{count(len(added), 'parent')} with no row in {self.source}, "
+            f"taken as {_founders(len(added))}: {listing(added)}."
+        )
         structure = unconstrained(inverse * (scale if self.scale_model else 1))
         return Built(structure, tuple(facts), (notice,) if added else (), (scale,))
 
     def description(self) -> str:
         return "additive genetic effects from a pedigree"
+
+
+def _founders(how_many: int) -> str:
+    return "a founder" if how_many == 1 else "founders"
