@@ -10,7 +10,7 @@ from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from varprior.errors import VarpriorError
 from varprior.examples import resource
-from varprior.gui.jobs import Runner
+from varprior.gui.jobs import Runner, Stake
 from varprior.gui.widgets import menu_text
 from varprior.model.edits import Edit, set_field, set_fields
 from varprior.model.spec import Spec
@@ -111,7 +111,7 @@ class Document(QObject):
     def undo(self) -> None:
         """Takes back the change that is still being computed, if there is one."""
         if self.runner.busy:
-            self.runner.cancel()
+            self.runner.cancel_all_but_text()
             self.changed.emit()
         else:
             self._rewind(self.history.undo)
@@ -126,7 +126,7 @@ class Document(QObject):
         self.rewound.emit(left)
 
     def cancel(self) -> None:
-        self.runner.cancel()
+        self.runner.cancel_all_but_text()
         self._show(self._put_back(self.joint))
 
     def catch_up(self) -> None:
@@ -169,7 +169,8 @@ class Document(QObject):
         gesture: object = None,
     ) -> None:
         """Sets a field to what `value` makes of the prior as that stands when this change has its turn."""
-        self.restate(text, lambda joint: set_field(joint.spec, field, name, value(joint)), failed, gesture)
+        stake: Stake = "text" if field == "note" else "change"
+        self.restate(text, lambda joint: set_field(joint.spec, field, name, value(joint)), failed, gesture, stake)
 
     def reshape(
         self,
@@ -195,7 +196,7 @@ class Document(QObject):
             if any(told):
                 self.remarked.emit(" ".join(filter(None, told)))
 
-        self.runner.submit(text, work, done, failed or self.refused.emit)
+        self.runner.submit(text, work, done, failed or self.refused.emit, stake="change")
 
     def restate(
         self,
@@ -203,6 +204,7 @@ class Document(QObject):
         change: Callable[[JointPrior], Spec],
         failed: Callable[[VarpriorError], object] | None = None,
         gesture: object = None,
+        stake: Stake = "change",
     ) -> None:
         """Changes any of the priors, in the same tree."""
 
@@ -211,7 +213,7 @@ class Document(QObject):
             return JointPrior(change(joint), joint.evidence, earlier=joint)
 
         self.runner.submit(
-            text, work, lambda joint: self._push(text, joint, gesture), failed or self.refused.emit, gesture
+            text, work, lambda joint: self._push(text, joint, gesture), failed or self.refused.emit, gesture, stake
         )
 
     def use_preset(self, text: str, preset: Callable[[JointPrior], Preset]) -> None:
@@ -221,7 +223,7 @@ class Document(QObject):
             if notices:
                 self.remarked.emit(" ".join(notices))
 
-        self.runner.submit(text, lambda: preset(self.joint), done, self.refused.emit)
+        self.runner.submit(text, lambda: preset(self.joint), done, self.refused.emit, stake="change")
 
     def remodel(self, text: str, edit: Callable[[Spec], Edit]) -> None:
         """Changes the formula, with the same data."""

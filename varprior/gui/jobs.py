@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from PySide6.QtCore import QObject, Qt, Signal
 
@@ -16,6 +16,9 @@ from varprior.progress import Cancelled, reporting_to
 _PATIENCE = 0.05
 _THREAD_NAME = "varprior-job"
 
+# What is lost if a job is dropped: a result that can be had again, a change of the prior, or text that was typed.
+Stake = Literal["result", "change", "text"]
+
 
 @dataclass(eq=False)
 class _Job:
@@ -24,6 +27,7 @@ class _Job:
     done: Callable[[Any], object]
     failed: Callable[[VarpriorError], object]
     key: object
+    stake: Stake
     cancelled: bool = False
     result: Any = None
     error: BaseException | None = None
@@ -67,6 +71,10 @@ class Runner(QObject):
     def busy(self) -> bool:
         return self._current is not None or bool(self._waiting)
 
+    @property
+    def holds_changes(self) -> bool:
+        return any(job and job.stake != "result" for job in (self._current, *self._waiting))
+
     def submit(
         self,
         activity: str,
@@ -74,11 +82,12 @@ class Runner(QObject):
         done: Callable[[Any], object],
         failed: Callable[[VarpriorError], object],
         key: object = None,
+        stake: Stake = "result",
     ) -> None:
         """A job replaces the last waiting one if they share a `key`, as the steps of one drag do."""
         if key is not None and self._waiting and self._waiting[-1].key == key:
             self._waiting.pop()
-        job = _Job(activity, work, done, failed, key)
+        job = _Job(activity, work, done, failed, key, stake)
         self._waiting.append(job)
         if self._current is None:
             self._start_next()
@@ -94,6 +103,13 @@ class Runner(QObject):
             _abandon([self._current])
             self._current = None
             self.activity_changed.emit("")
+
+    def cancel_all_but_text(self) -> None:
+        """Text is only waiting its turn, so it is not what the user means to stop."""
+        typed = [job for job in self._waiting if job.stake == "text"]
+        self.cancel()
+        for job in typed:
+            self.submit(job.activity, job.work, job.done, job.failed, job.key, job.stake)
 
     def interrupt(self) -> None:
         self.cancel()

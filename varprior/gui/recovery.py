@@ -10,8 +10,9 @@ from PySide6.QtCore import QLockFile, QObject, QStandardPaths, QTimer, Signal
 
 from varprior.errors import VarpriorError
 from varprior.files import saved
-from varprior.files.disk import write_bytes
+from varprior.files.disk import stamp, write_bytes
 from varprior.gui.document import Document
+from varprior.prior.joint import JointPrior
 
 _DELAY_MS = 300
 
@@ -40,8 +41,9 @@ class Draft:
             return Origin()
 
     @property
-    def when(self) -> str:
-        return f"{datetime.datetime.fromtimestamp(self.path.stat().st_mtime):%Y-%m-%d %H:%M}"
+    def written(self) -> datetime.datetime:
+        nanoseconds, _ = stamp(self.path) or (0, 0)  # another window may just have recovered it
+        return datetime.datetime.fromtimestamp(nanoseconds / 1e9)
 
     def lock(self) -> QLockFile:
         lock = QLockFile(str(self.path.with_suffix(".lock")))
@@ -54,13 +56,21 @@ class Draft:
 
 
 def abandoned_drafts() -> list[Draft]:
+    """The newest first."""
     drafts = []
-    for draft in map(Draft, sorted(folder().glob("*.json"))):
+    for draft in map(Draft, folder().glob("*.json")):
         lock = draft.lock()
-        if lock.tryLock(0):
+        # A full disk may leave no room for the lock, and is no reason to withhold the work.
+        if lock.tryLock(0) or lock.error() != QLockFile.LockError.LockFailedError:
             lock.unlock()
             drafts.append(draft)
-    return drafts
+    return sorted(drafts, key=lambda draft: draft.written, reverse=True)
+
+
+def _can_be_reopened(joint: JointPrior) -> bool:
+    """Pending spectra are left out of a draft, so it then needs data that outlive this process."""
+    inputs = joint.evidence.inputs
+    return not joint.pending or bool(inputs.table and (inputs.source or inputs.table.is_stated))
 
 
 class Autosave(QObject):
@@ -83,7 +93,7 @@ class Autosave(QObject):
         document = self._document
         if not document.modified:
             self._forget()
-        elif document.joint is not self._written and not document.joint.pending:
+        elif document.joint is not self._written and _can_be_reopened(document.joint):
             try:
                 self._write_draft()
             except (OSError, VarpriorError) as problem:
@@ -92,6 +102,7 @@ class Autosave(QObject):
                     self.failed.emit(VarpriorError("Crash recovery", cause, "Save often."))
                 self._complained = True
                 return False
+            self._complained = False
         return True
 
     def close(self) -> None:

@@ -10,7 +10,7 @@ from varprior.errors import DataChangedError, VarpriorError
 from varprior.examples import EXAMPLES
 from varprior.files import saved
 from varprior.files.attachments import FileAttachments
-from varprior.files.disk import sha256
+from varprior.files.disk import exists, sha256
 from varprior.files.reopening import Reopened
 from varprior.files.tables import read_table
 from varprior.gui import prompts, recent
@@ -30,7 +30,7 @@ from varprior.prior.joint import JointPrior
 
 def _lacks_data(joint: JointPrior) -> bool:
     evidence = joint.evidence
-    return evidence.inputs.table is None or not all(source.path.exists() for source in evidence.sources())
+    return evidence.inputs.table is None or not all(exists(source.path) for source in evidence.sources())
 
 
 class Session(QObject):
@@ -71,6 +71,7 @@ class Session(QObject):
         def failed(error: VarpriorError) -> None:
             offers = {"Open without the data": lambda: self.open(path, data=False)}
             self._banner.complain(error, dict(offers) if isinstance(error, DataChangedError) else None)
+            self._add_recovery(path)
 
         def done(result: tuple[str | None, Reopened]) -> None:
             digest, (joint, notices) = result
@@ -80,6 +81,7 @@ class Session(QObject):
                     self._mark_unsaved()
                 if example is None:
                     recent.remember(path)
+                self._add_recovery(path)
 
         self.runner.submit("Opening", lambda: (sha256(path), saved.load(path, None if data else False)), done, failed)
 
@@ -101,14 +103,21 @@ class Session(QObject):
 
     def offer_recovery(self) -> None:
         if drafts := abandoned_drafts():
-            draft = drafts[0]
+            self._offer(drafts[0])
 
-            def discard() -> None:
-                draft.discard()
-                self.offer_recovery()
+    def _add_recovery(self, path: Path) -> None:
+        """Whoever opens a file after a crash is told of their unsaved work on it, whatever else there is to say."""
+        drafts = [draft for draft in abandoned_drafts() if draft.origin.path == str(path.absolute())]
+        if drafts:
+            self._offer(drafts[0], "" if self._banner.isHidden() else self._banner.message.text())
 
-            text = f"Unsaved work on {draft.origin.title} was kept when varprior stopped ({draft.when})."
-            self._banner.tell(text, {"Recover": lambda: self._recover(draft), "Discard": discard})
+    def _offer(self, draft: Draft, also: str = "") -> None:
+        def discard() -> None:
+            draft.discard()
+            self.offer_recovery()
+
+        text = f"Unsaved work on {draft.origin.title} was kept when varprior stopped ({draft.written:%Y-%m-%d %H:%M})."
+        self._banner.tell(f"{text} {also}".strip(), {"Recover": lambda: self._recover(draft), "Discard": discard})
 
     def adopt(
         self,
@@ -149,12 +158,25 @@ class Session(QObject):
 
     def may_leave(self) -> bool:
         self.committing.emit()
-        if self.document is None or not self.document.modified:
+        if self.document is None or (risk := self._risk(self.document)) is None:
             return True
         question = f"Save the changes to {self.document.title}?"
         buttons = Button.Save | Button.Discard | Button.Cancel
-        answer = prompts.ask(self._window, question, "Otherwise they will be lost.", buttons, Button.Save)
+        answer = prompts.ask(self._window, question, risk, buttons, Button.Save)
         return answer == Button.Discard or (answer == Button.Save and self.save())
+
+    def _risk(self, document: Document) -> str | None:
+        """What would be lost by leaving."""
+        if self.runner.holds_changes:
+            return "The last one is still being computed, and saving waits for it. Otherwise they will be lost."
+        if document.modified:
+            return "Otherwise they will be lost."
+        if document.path is None or (digest := sha256(document.path)) == document.digest:
+            return None
+        if digest is None:
+            return f"{document.path.name} has been moved or deleted, so this window may hold the only copy."
+        replaced = f"{document.path.name} has been overwritten by something else, so only this window holds them."
+        return replaced if document.history.count() else None
 
     def save(self) -> bool:
         document = self.settled()
@@ -181,7 +203,7 @@ class Session(QObject):
         except VarpriorError as error:
             self._banner.complain(error, {"Save as…": self.save_as})
             return False
-        document.title, document.path, document.digest = path.stem, path, sha256(path)
+        document.title, document.path, document.digest = path.stem, path.absolute(), sha256(path)
         document.history.setClean()
         recent.remember(path)
         self.renamed.emit()
