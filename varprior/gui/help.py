@@ -36,7 +36,6 @@ TOPICS = {
 }
 VIEW_TOPICS = {"Power-scaling": "sensitivity.md#power-scaling", "Alternatives": "sensitivity.md#alternative-priors"}
 _KEYS = QKeySequence.StandardKey.HelpContents, "F1"
-_DIRECT = Qt.FindChildOption.FindDirectChildrenOnly
 
 
 def fill_menu(menu: QMenu, window: QWidget) -> None:
@@ -68,12 +67,16 @@ def show_context(window: QWidget) -> None:
 
 
 def show(window: QWidget, address: str) -> "HelpBrowser":
-    """Each window has its own browser, since a modal dialog would shut out another's."""
-    from varprior.gui.help_browser import HelpBrowser  # not needed at start-up
+    from varprior.gui.help_browser import the_browser  # not needed at start-up
 
-    browser = window.findChild(HelpBrowser, options=_DIRECT) or HelpBrowser(window)
+    while (owner := window.parentWidget()) is not None:
+        window = owner
+    browser = the_browser()
+    browser.close_with(window)
+    browser.setWindowState(browser.windowState() & ~Qt.WindowState.WindowMinimized)
     browser.show()
     browser.go(address)
+    browser.page.setFocus()
     browser.raise_()
     browser.activateWindow()
     return browser
@@ -87,6 +90,3 @@ def show_about(parent: QWidget) -> None:
         "Joint variance priors by the hierarchical decomposition of Fuglstad, Hem, Knight, Rue and Riebler "
         "(Bayesian Analysis, 2020).",
     )
-
-
-show_guide = show_context

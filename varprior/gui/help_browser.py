@@ -1,8 +1,10 @@
 """The manual in a window: contents, search, and the page."""
 
-from PySide6.QtCore import QEvent, QSize, Qt, QTimer, QUrl
+import functools
+
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer, QUrl
 from PySide6.QtGui import QKeySequence, QResizeEvent, QTextCursor
-from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QTextBrowser, QWidget
+from PySide6.QtWidgets import QLineEdit, QListWidget, QTextBrowser, QWidget
 
 from varprior.gui import help_pages
 from varprior.gui.widgets import action, button, column, label, row
@@ -10,19 +12,22 @@ from varprior.gui.widgets import action, button, column, label, row
 _MARGIN = 18
 
 
-class HelpBrowser(QDialog):
-    """An address is a link as the pages write it, such as maths.md#defaults."""
+class HelpBrowser(QWidget):
+    """An address is a link as the pages write it, such as maths.md#defaults.
 
-    def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent)
+    It has no parent, so that it can go behind the window and can be read while a dialog shuts that out.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
         self.setWindowTitle("varprior manual")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._pages = help_pages.pages()
         self._visited: list[tuple[str, int]] = []
         self.address = ""
         self.search = QLineEdit(placeholderText="Search")
         self.search.setAccessibleName("Search the manual")
-        self.contents = QListWidget(spacing=1)
+        self.contents = QListWidget()
+        self.contents.setSpacing(1)
         self.contents.setAccessibleName("Contents")
         self.contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.contents.addItems([text.partition("\n")[0].lstrip("# ") for text in self._pages.values()])
@@ -45,6 +50,7 @@ class HelpBrowser(QDialog):
         keys = QKeySequence.StandardKey
         self.addAction(action(self, "Back", self._go_back, keys.Back, "Alt+Left"))
         self.addAction(action(self, "Search", self.search.setFocus, keys.Find))
+        self.addAction(action(self, "Close", self.close, keys.Close, "Esc"))
         self._redraw = QTimer(self, singleShot=True, interval=50)
         self._redraw.timeout.connect(lambda: self._show(self.address, self._top()))
         self.page.anchorClicked.connect(self._follow)
@@ -52,13 +58,20 @@ class HelpBrowser(QDialog):
         self.search.textChanged.connect(self._filter)
         self.search.returnPressed.connect(self._find_next)
         self.resize(QSize(1060, 760).boundedTo(self.screen().availableSize() - QSize(0, 48)))
-        self.page.setFocus()
 
     def go(self, address: str) -> None:
         address = self._file + address if address.startswith("#") else address
         if self.address and address != self.address:
             self._visited.append((self.address, self._top()))
         self._show(address)
+
+    def close_with(self, window: QWidget) -> None:
+        window.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Hide and not event.spontaneous():
+            self.close()
+        return False
 
     @property
     def _file(self) -> str:
@@ -124,3 +137,6 @@ class HelpBrowser(QDialog):
         super().changeEvent(event)
         if event.type() == QEvent.Type.PaletteChange and self.isVisible():
             self._redraw.start()
+
+
+the_browser = functools.cache(HelpBrowser)
