@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -152,9 +153,10 @@ def test_update_changes_keeps_and_resets_the_overdispersion(prior):
 
 
 @pytest.mark.parametrize("target", ["inla", "brms"])
-def test_the_r_targets_get_no_data_that_their_code_does_not_read(target):
+def test_the_r_targets_get_the_data_that_their_code_reads_and_no_other_structures(target):
     field = vp.example("field")
     code, structural = field.export(target), ("root_", "rank_", "links_", "observed_root_", "precision_")
     keys = [key for key in field.model_data(target) if key.startswith(structural)]
     assert keys
     assert [key for key in keys if f"inputs${key}" not in code] == []
+    assert set(re.findall(r"inputs\$(\w+)", code)) <= set(field.model_data(target))

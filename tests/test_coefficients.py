@@ -187,7 +187,7 @@ def test_names_and_notes_stay_text_in_python_and_in_the_report():
     parser.feed(prior.report())
     assert not {"b", "script", "link"} & {tag for tag, _ in tags}
     assert [a["src"][:10] for tag, a in tags if tag == "img"] == ["data:image"] * 4
-    assert {"Total of <b>", prior.notes["a.b"]} <= set(text)
+    assert {"Variance of <b>", prior.notes["a.b"]} <= set(text)
     latex = text[-2] if not text[-1].strip() and text[-2].strip() else next(t for t in reversed(text) if t.strip())
     assert r"\$a\textasciicircum{}\$" in latex
     assert not re.search(r"(?<!\\)[%$_#&]", latex)

@@ -4,6 +4,7 @@ import pytest
 
 import varprior as vp
 from varprior.prior import describe
+from varprior.report.prior import methods
 
 DATA = {"g": [1, 1, 2, 2, 3, 3], "x": [0.001, 0.002, 0.004, 0.003, 0.001, 0.002], "y": [1, 4, 2, 0, 3, 5]}
 
@@ -33,3 +34,9 @@ def test_a_ratio_too_large_to_hold_is_given_as_infinite():
 @pytest.mark.parametrize(("terms", "centred"), [("", False), ("x + ", True), ("mc(x, model = 'linear') + ", True)])
 def test_the_intercept_is_said_to_be_at_the_means_of_covariates_in_the_tree_too(terms, centred):
     assert ("at their means" in sentence(vp.make_prior(f"y ~ {terms}(1|g)", DATA), "Intercept")) == centred
+
+
+def test_the_methods_tell_of_known_standard_errors_and_offsets():
+    text = methods(vp.make_prior("y | se(x) ~ mc(.row, name = 'study')", DATA).joint)
+    assert "variance component study. Each response has a known standard error, x, and there is no other" in text
+    assert "The offset is log(x)." in methods(vp.make_prior("y ~ offset(log(x)) + (1|g)", DATA, "poisson").joint)

@@ -6,7 +6,7 @@ from dataclasses import asdict, fields
 from typing import TYPE_CHECKING, Any
 
 from varprior.api.arguments import by_name, check_seed, check_whole, require_not_source
-from varprior.api.prior import Prior
+from varprior.api.prior import Prior, checked_prior
 from varprior.api.results import Comparison, Sensitivity
 from varprior.api.settings import Settings
 from varprior.errors import VarpriorError
@@ -118,7 +118,7 @@ class Posterior:
 
     def under(self, prior: Prior) -> "Posterior":
         """The posterior under an edited prior: by reweighting where that can be trusted, or else fitted afresh."""
-        joint = _checked(prior, "Argument of under").joint
+        joint = checked_prior(prior, "Argument of under").joint
         return Posterior(prior, engines.under(joint, self.result, self._settings.fit), self._settings)
 
     def sensitivity(self, likelihood: str = scaling.CONDITIONAL) -> Sensitivity:
@@ -138,7 +138,7 @@ class Posterior:
             if not isinstance(name, str) or not name.strip():
                 remedy = 'Give names such as "default", and your own priors as others={"name": prior}.'
                 raise VarpriorError("Alternatives", f"{name!r} is not a name.", remedy)
-        joints = {name: _checked(each, f"Alternative {name}").joint for name, each in (others or {}).items()}
+        joints = {name: checked_prior(each, f"Alternative {name}").joint for name, each in (others or {}).items()}
         rows = 0 if loo_rows == 0 else check_whole(loo_rows, "Rows to leave out", 10, _MOST_ROWS)
         found = comparison.compare(self.result, names if names or joints else None, joints, self._settings.refit, rows)
         return Comparison(**vars(found), source=self)
@@ -184,9 +184,3 @@ class Posterior:
 
     def __repr__(self) -> str:
         return f"<Posterior for {self.prior.formula}, {self.diagnostics.engine}, ESS {self.diagnostics.ess:,.0f}>"
-
-
-def _checked(prior: object, place: str) -> Prior:
-    if not isinstance(prior, Prior):
-        raise VarpriorError(place, f"A {type(prior).__name__} is not a prior.", "Give one from make_prior or update.")
-    return prior

@@ -1,6 +1,5 @@
 """The Prior, which hands on to the layers below."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -13,8 +12,8 @@ from varprior import export
 from varprior.api.arguments import assign, check_seed, check_whole, in_order
 from varprior.api.predictive import Predictive
 from varprior.elicit import judging, records, subjects
-from varprior.errors import VarpriorError, VarpriorWarning, suggest
-from varprior.families import LKJ, CoefficientPrior, Family, SharePrior, TotalPrior
+from varprior.errors import VarpriorError, suggest
+from varprior.families import LKJ, CoefficientPrior, SharePrior, TotalPrior
 from varprior.files import saved
 from varprior.files.disk import PathLike, as_path, write_together
 from varprior.model.elicited import Kind
@@ -35,6 +34,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from varprior.api.posterior import Posterior
+    from varprior.api.proposal import Proposal
 
 MAX_DRAWN_VALUES = 200_000_000
 SAMPLE_SCALES = (*VARIANCE_SCALES, "log_variance", "share")
@@ -120,6 +120,8 @@ class Prior:
         self, statement: Statement, *, share: str | None = None, sd: str | None = None, coefficient: str | None = None
     ) -> "Proposal":
         """The priors that answer a statement about a node's share of its parent, a root's sd or a coefficient."""
+        from varprior.api.proposal import Proposal  # which imports this module
+
         named: dict[Kind, str | None] = {"share": share, "sd": sd, "coefficient": coefficient}
         given = [(kind, name) for kind, name in named.items() if name is not None]
         if len(given) != 1:
@@ -229,7 +231,8 @@ class Prior:
         """`kind` is all, shares, totals, sd, variance, precision or tree. `compare` is drawn as a ghost."""
         from varprior.plots.figures import prior_figure  # matplotlib is slow to import
 
-        return prior_figure(self.joint, kind, compare.joint if compare else None)
+        ghost = None if compare is None else checked_prior(compare, "Argument compare").joint
+        return prior_figure(self.joint, kind, ghost)
 
     def plot_joint(self, x: str, y: str, scale: str = "sd") -> "Figure":
         """Draws of two nodes against each other, as sd, variance, precision or share of the total."""
@@ -270,24 +273,7 @@ class Prior:
         return f"<Prior for {self.formula} with tree {self.tree}>"
 
 
-class Proposal:
-    """The priors that answer a statement, with the best first. Nothing changes until one is applied."""
-
-    def __init__(self, prior: Prior, elicitation: judging.Elicitation) -> None:
-        self._prior, self._elicitation = prior, elicitation
-        self.fits, self.refusals, self.belief = elicitation.fits, elicitation.refusals, elicitation.belief
-
-    def apply(self, family: type[Family] | None = None) -> Prior:
-        """A copy of the prior with the best fit, or that of `family`, and with the statement on record."""
-        joint, fit = self._prior.joint, self._elicitation.fit_of(family)
-        if fit.verdict == "poor":
-            warnings.warn(f"{fit.prior}: {fit.feedback}", VarpriorWarning, stacklevel=2)
-        return Prior(JointPrior(records.applied(joint, self._elicitation, fit), joint.evidence))
-
-    def plot(self, family: type[Family] | None = None) -> "Figure":
-        from varprior.plots.elicitation import elicitation_figure
-
-        return elicitation_figure(self._elicitation, self._elicitation.fit_of(family))
-
-    def __repr__(self) -> str:
-        return str(self._elicitation)
+def checked_prior(prior: object, place: str) -> Prior:
+    if not isinstance(prior, Prior):
+        raise VarpriorError(place, f"A {type(prior).__name__} is not a prior.", "Give one from make_prior or update.")
+    return prior

@@ -96,7 +96,7 @@ def elicit(subject: Subject, statement: Statement, only: Family | None = None) -
         raise VarpriorError(statement.title, cause, "Make it less narrow, or less extreme.")
     # With that many degrees of freedom a t is only the normal over again.
     priors = [prior for prior in priors if getattr(prior, DEGREES, 0) < 1000] or priors
-    fits = [_judged(subject, statement, reading, prior, caveat) for prior in priors]
+    fits = [_judged(subject, statement, reading, prior, caveat, only is not None) for prior in priors]
     fits.sort(
         key=lambda f: (round(f.misfit, 3), -entropy(f.marginal.law, subject.scale) if reading.wants_widest else 0)
     )
@@ -154,7 +154,9 @@ def _probability(law: Law, u: Array) -> Array:
     return result
 
 
-def _judged(subject: Subject, statement: Statement, reading: Reading, prior: Family, caveat: str) -> Fit:
+def _judged(
+    subject: Subject, statement: Statement, reading: Reading, prior: Family, caveat: str, is_settled: bool
+) -> Fit:
     marginal = subject.marginal(prior)
     misfit, gap = 0.0, ""
     for claim in reading.claims:
@@ -174,4 +176,6 @@ def _judged(subject: Subject, statement: Statement, reading: Reading, prior: Fam
         misfit = abs(given_mass - statement.probability)
         gap = words.effects_gap(subject, statement, given_mass)
         implied += f" {words.effect_sizes(subject, *(spread.stretch_for(-1, 1, p) for p in (0.5, 0.99)))}"
-    return Fit(prior, marginal, misfit, f"{implied} {words.agreement(_verdict(misfit), misfit, gap)}{caveat}")
+    return Fit(
+        prior, marginal, misfit, f"{implied} {words.agreement(_verdict(misfit), misfit, gap, is_settled)}{caveat}"
+    )

@@ -137,7 +137,8 @@ def effects_gap(subject: Subject, effects: said.Effects, given: float) -> str:
     return f"you put {effects.probability:.1%} of {subject.effect_words} in that range, and this prior puts {given:.1%}"
 
 
-def agreement(verdict: str, misfit: float, gap: str) -> str:
+def agreement(verdict: str, misfit: float, gap: str, is_settled: bool) -> str:
     if misfit < _MATCHED:
         return "It matches what was stated."
-    return f"It is a {verdict} fit: {gap}." + " Try another family, or revise the statement." * (verdict == "poor")
+    advice = " Try another family, or revise the statement." * (verdict == "poor" and not is_settled)
+    return f"It is a {verdict} fit: {gap}.{advice}"

@@ -48,7 +48,7 @@ def render(model: CodedModel, data_file: str) -> str:
             '    observed = data["observed"].astype(int) - 1',
             *(
                 []
-                if model.proper
+                if model.joint.wholly_proper
                 else [
                     "    if prior_only or not len(observed):",
                     '        raise ValueError("The prior is improper, so it needs data.")',

@@ -57,8 +57,8 @@ def _meaning(joint: JointPrior, writer: PriorWriter, name: str) -> str:
     if component.slope:
         per_unit = writer.unit_sd(joint.spec.forest.leaves[name].name)
         return f"{meaning} / {summary.slope_units[name]:.7g}. For the covariate as it is, use {per_unit}"
-    if name in summary.multipliers:
-        multipliers = ", ".join(f"{each:.10g}" for each in summary.multipliers[name])
-        meaning += f". If yours is unscaled, first multiply it by {multipliers}"
-        meaning += " in the parts of the graph, largest first" if len(summary.multipliers[name]) > 1 else ""
+    multipliers = [f"{each:.10g}" for each in summary.multipliers.get(name, ())]
+    if set(multipliers) - {"1"}:
+        meaning += f". If yours is unscaled, first multiply it by {', '.join(multipliers)}"
+        meaning += " in the parts of the graph, largest first" * (len(multipliers) > 1)
     return meaning

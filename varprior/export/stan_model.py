@@ -96,7 +96,7 @@ class _Writer:
         if model.model.formula.offsets:
             add("data", "vector[N] offsets;")
             self._predictor.append("offsets")
-        if not model.proper:
+        if not model.joint.wholly_proper:
             add(
                 "transformed data",
                 'if (prior_only || N_observed == 0) reject("The prior is improper, so it needs data.");',

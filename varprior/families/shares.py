@@ -166,7 +166,8 @@ class Dirichlet(WeightedShare, frozen=True):
             weights = [f"{exact(a)} for {child}" for a, child in zip(self.alpha, children, strict=True)]
             return f"The shares are Dirichlet with weights {listing(weights, most=len(weights))}."
         weight = self.weights(len(children))[0]
-        return f"None of {listing(children)} is favoured: the shares are Dirichlet, each with weight {weight:.4g}."
+        nobody = f"Neither {' nor '.join(children)}" if len(children) == 2 else f"None of {listing(children)}"
+        return f"{nobody} is favoured: the shares are Dirichlet, each with weight {weight:.4g}."
 
     def __str__(self) -> str:
         if isinstance(self.alpha, tuple):

@@ -141,7 +141,11 @@ class Prediction:
     def all_clear(self) -> str:
         """What to say if there are no findings."""
         unchecked = self._likelihood is GAUSSIAN and self.question.possible is None
-        return "Nothing is flagged." + " To check for impossible values, state what is possible." * unchecked
+        ranged = bool(self.question.plausible or self.question.plausible_rate)
+        said = "How much may lie outside the plausible range is for you to judge. Nothing else is flagged."
+        return (
+            said if ranged else "Nothing is flagged."
+        ) + " To check for impossible values, state what is possible." * unchecked
 
     @functools.cached_property
     def notes(self) -> tuple[str, ...]:

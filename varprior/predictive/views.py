@@ -9,7 +9,7 @@ import numpy as np
 from varprior.model.likelihood import BINOMIAL, GAUSSIAN, Model
 from varprior.numeric import Array
 from varprior.predictive.question import Range
-from varprior.wording import digits_to_tell_apart, number, percent
+from varprior.wording import percent, told_apart
 
 VIEWS = ("outcomes", "groups", "means", "curves")
 KEY_PROBABILITIES = 0.05, 0.5, 0.95
@@ -116,6 +116,5 @@ def _share(share: float) -> str:
 
 
 def _interval(points: dict[str, float]) -> str:
-    digits = digits_to_tell_apart(points["q05"], points["q95"])
-    low, median, high = (number(points[key], digits) for key in ("q05", "median", "q95"))
+    low, median, high = told_apart([points[key] for key in ("q05", "median", "q95")])
     return f"{median} (90%: {low} to {high})"

@@ -110,10 +110,6 @@ class CompleteModel:
         return [(i + 1, each) for i, each in enumerate(self.slopes) if not isinstance(each.prior, Horseshoe)]
 
     @property
-    def proper(self) -> bool:
-        return self.joint.wholly_proper
-
-    @property
     def units(self) -> Sequence[Sequence[Part]]:
         """The parts, with correlated ones together."""
         return correlated_together(self.parts)

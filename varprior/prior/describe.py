@@ -2,6 +2,7 @@
 
 from scipy import special
 
+from varprior.model.columns import ROW
 from varprior.model.design import DesignSummary
 from varprior.model.formula import RESIDUAL
 from varprior.model.likelihood import GAUSSIAN, Model
@@ -71,7 +72,9 @@ def node_caption(joint: JointPrior, node: Node) -> str:
         partners = [name for name in block_names(joint.spec, component.block) if name != node.name]
         kind = f"slopes on {term_name(component.slope)}" if component.slope else "effects"
         effects = f"{kind} that are correlated with those of {listing(partners)}"
-    return f"{count(levels, 'level')} of {term_name(component.columns)}, with {effects}."
+    groups = term_name(component.columns)
+    what = count(levels, "row") if groups == ROW else f"{count(levels, 'level')} of {groups}"
+    return f"{what}, with {effects}."
 
 
 def design_sentences(model: Model, summary: DesignSummary, scale: OutcomeScale) -> str:

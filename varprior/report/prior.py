@@ -45,12 +45,22 @@ def sections(joint: JointPrior, notices: Sequence[str]) -> list[str]:
 
 def methods(joint: JointPrior) -> str:
     spec, likelihood = joint.spec, joint.spec.model.likelihood
+    formula, size = spec.model.formula, len(spec.components)
     sentences = [
         f"We used a {_FAMILIES[likelihood.name]} model with the {likelihood.link} link and the variance "
-        f"components {listing(spec.components, len(spec.components))}. Their joint prior is a hierarchical "
-        f"decomposition (Fuglstad, Hem, Knight, Rue and Riebler, 2020), "
-        f"built with varprior {metadata.version('varprior')}."
+        f"component{'s' * (size > 1)} {listing(spec.components, size)}."
     ]
+    if formula.outcome.se is not None:
+        beside = "in addition to the residual" if spec.model.has_residual else "and there is no other residual"
+        sentences.append(f"Each response has a known standard error, {formula.outcome.se}, {beside}.")
+    if formula.offsets:
+        sentences.append(f"The offset is {' + '.join(map(str, formula.offsets))}.")
+    built = f"built with varprior {metadata.version('varprior')}"
+    if spec.forest.splits:
+        source = "Fuglstad, Hem, Knight, Rue and Riebler, 2020"
+        sentences.append(f"The joint prior on the variances is a hierarchical decomposition ({source}), {built}.")
+    else:
+        sentences.append(f"The priors were {built}.")
     for node in spec.forest.walk():
         if node.children:
             sentences.append(
@@ -84,7 +94,7 @@ def _priors(joint: JointPrior) -> Iterable[tuple[str, str, str]]:
     spec = joint.spec
     for node in spec.forest.walk():
         if spec.forest.parent(node.name) is None:
-            yield f"Total of {node.name}", describe.total_label(spec, node), describe.sd_sentence(joint, node.name)
+            yield f"Variance of {node.name}", describe.total_label(spec, node), describe.sd_sentence(joint, node.name)
         if node.children:
             yield (
                 f"Shares of {node.name}",

@@ -1,0 +1,36 @@
+"""What `Prior.elicit` returns."""
+
+import warnings
+from typing import TYPE_CHECKING
+
+from varprior.api.prior import Prior
+from varprior.elicit import judging, records
+from varprior.errors import VarpriorWarning
+from varprior.families import Family
+from varprior.prior.joint import JointPrior
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Proposal:
+    """The priors that answer a statement, with the best first. Nothing changes until one is applied."""
+
+    def __init__(self, prior: Prior, elicitation: judging.Elicitation) -> None:
+        self._prior, self._elicitation = prior, elicitation
+        self.fits, self.refusals, self.belief = elicitation.fits, elicitation.refusals, elicitation.belief
+
+    def apply(self, family: type[Family] | None = None) -> Prior:
+        """A copy of the prior with the best fit, or that of `family`, and with the statement on record."""
+        joint, fit = self._prior.joint, self._elicitation.fit_of(family)
+        if fit.verdict == "poor":
+            warnings.warn(f"{fit.prior}: {fit.feedback}", VarpriorWarning, stacklevel=2)
+        return Prior(JointPrior(records.applied(joint, self._elicitation, fit), joint.evidence))
+
+    def plot(self, family: type[Family] | None = None) -> "Figure":
+        from varprior.plots.elicitation import elicitation_figure
+
+        return elicitation_figure(self._elicitation, self._elicitation.fit_of(family))
+
+    def __repr__(self) -> str:
+        return str(self._elicitation)
