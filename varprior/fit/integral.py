@@ -39,6 +39,12 @@ class Integral(ABC):
     cells: int
     log_typical: float  # a first guess at the log of the total variance
 
+    @property
+    def batch(self) -> int:
+        """Enough draws to share NumPy's overhead, and few enough to stay near the cache. A handful is worse than 1."""
+        size = max(150_000 // self.cells, min(1_000_000 // self.cells, 64))
+        return size if size >= 8 else 1
+
     @abstractmethod
     def __call__(self, values: Values, rng: np.random.Generator | None) -> Integrated:
         """With no `rng` the likelihood may be approximate, but is free of noise."""

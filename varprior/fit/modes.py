@@ -12,7 +12,7 @@ from varprior.numeric import Array
 _WIDEST, _FIRST_WIDTH = 0.5, 0.05
 _STEP_SIZES = np.array([3, 1, 0.4, 0.1, 0.02])[:, None]
 _NEGLIGIBLE, _FAR_APART = 15.0, 2.0
-_SCREENING_SECONDS = 0.3
+_SCREENING_SECONDS, _COSTLY = 0.3, 0.002
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,8 @@ def find_modes(target: Target, rng: np.random.Generator) -> list[Mode]:
 
     def climb_from(starts: Iterable[int]) -> None:
         for start in starts:
+            if seconds > _COSTLY and any(_rises_to(target, points[start], mode) for mode in modes):
+                continue
             if np.isfinite(heights[start]) and (mode := _climb(target, points[start], float(heights[start]), modes)):
                 modes.append(mode)
 
@@ -52,6 +54,11 @@ def find_modes(target: Target, rng: np.random.Generator) -> list[Mode]:
         affordable = int(np.clip(_SCREENING_SECONDS / (5 * (size + 2) ** 2 * seconds), 1, 6))
         climb_from(np.argsort(-heights)[:affordable])
     return [mode for mode in modes if mode.log_mass > max(other.log_mass for other in modes) - _NEGLIGIBLE]
+
+
+def _rises_to(target: Target, point: Array, mode: Mode) -> bool:
+    """Whether there is no valley on the straight way there, which suggests that a climb would end there too."""
+    return bool((np.diff(target.log_density(np.linspace(point, mode.point, 8))) > 0).all())
 
 
 def _rivals(target: Target, point: Array) -> Array:

@@ -13,7 +13,6 @@ from varprior.progress import checkpoint
 # A coordinate is centre + _KNEE × sinh(u): straight where data speak, and logarithmic along a PC prior's far tail.
 _KNEE = 4.0
 _FARTHEST = 28.0
-_CELLS_AT_ONCE = 150_000
 
 
 class Target:
@@ -47,7 +46,7 @@ class Target:
         return whole, each
 
     def integrate(self, u: Array, rng: np.random.Generator | None, activity: str) -> Integrated:
-        line, step, batches = self.line(u), max(1, _CELLS_AT_ONCE // self.integral.cells), []
+        line, step, batches = self.line(u), self.integral.batch, []
         for start in range(0, len(u), step):
             checkpoint(activity.format(done=start))
             batches.append(self.integral(self.hyper.decode(line[start : start + step]), rng))

@@ -18,7 +18,6 @@ from varprior.model.likelihood import GAUSSIAN
 from varprior.numeric import Array, Indices
 from varprior.progress import checkpoint
 
-_CELLS_AT_ONCE = 150_000
 # A row whose standard error is this many times larger says nothing.
 _SILENCED = 1e10
 
@@ -57,7 +56,7 @@ class IntegratedLikelihood:
 
     def _at_draws(self, integral: Integral) -> Array:
         values, wanted = self._posterior.draws.values, counted(self._posterior.weights)
-        result, step = np.full(len(self._posterior.weights), np.nan), max(1, _CELLS_AT_ONCE // integral.cells)
+        result, step = np.full(len(self._posterior.weights), np.nan), integral.batch
         for start in range(0, len(wanted), step):
             checkpoint(f"Integrating out the effects: {start / len(wanted):.0%}")
             rows = wanted[start : start + step]
