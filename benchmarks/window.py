@@ -127,7 +127,7 @@ def wait(done: Callable[[], object]) -> None:
         QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
 
 
-def build_in_window(arguments: dict[str, Any]) -> tuple[vp.Prior, dict[str, float]]:
+def build_in_window(arguments: dict[str, Any], cancel: bool = True) -> tuple[vp.Prior, dict[str, float]]:
     """Through the model dialog, then the tree, then each prior. The last of those is first cancelled once."""
     window = make_window(embedded=True)
     window.show()
@@ -158,6 +158,9 @@ def build_in_window(arguments: dict[str, Any]) -> tuple[vp.Prior, dict[str, floa
     QApplication.processEvents()
     measured = {"seconds": time.perf_counter() - start, "stall": watchdog.longest}
     prior = vp.Prior(document.joint)
+    if not cancel:
+        window.close()
+        return prior, measured
     document.reshape(
         "Again", lambda spec: Edit(spec, name), lambda spec: Evidence(spec.model, prior.joint.evidence.inputs)
     )

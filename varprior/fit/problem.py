@@ -3,7 +3,7 @@
 import numpy as np
 
 from varprior.errors import FitError, VarpriorError
-from varprior.families import Flat, Normal, StudentT
+from varprior.families import Flat, Horseshoe, Normal, StudentT
 from varprior.fit.latent import Block, Coefficients, free, rooted
 from varprior.fit.observed import Observed
 from varprior.model.likelihood import GAUSSIAN
@@ -37,6 +37,8 @@ def coefficients(observed: Observed, typical: float) -> Coefficients:
             mean[i], unit[i] = each.prior.mu, each.prior.sigma
         elif isinstance(each.prior, Flat):
             is_flat[i], unit[i] = 1, typical / (np.abs(design[:, i]).max() or 1)
+        elif isinstance(each.prior, Horseshoe):
+            raise FitError("It does not take the horseshoe, which has a variance for every coefficient.")
         else:
             raise FitError(f"It takes normal, Student-t and flat priors on coefficients, not {each.prior}.")
     for shrunk in model.shrunk:
