@@ -111,7 +111,7 @@ def test_the_command_gives_what_the_api_gives(run, prior, tmp_path):  # noqa: F8
     ("options", "words"),
     [
         ("--csv trial.csv --force", "data file"),
-        ("--report p.json --force", "named twice"),
+        ("--report p.json --force", "saved prior itself"),
         ("--csv a.csv --effects a.csv", "named twice"),
         ("--plot a.txt", "no known format"),
         ("--csv nowhere/a.csv", "does not exist"),
