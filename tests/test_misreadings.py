@@ -315,3 +315,32 @@ def test_a_pedigree_with_no_header_is_read(dam, here):
 def test_the_inbred_are_counted_in_good_english(rows, words, here):
     here("p.csv", "id,dam,sire\n1,0,0\n2,0,0\n3,1,2\n" + rows)
     assert component("pedigree = 'p.csv'", [1, 2, 3]).joint.evidence.summary.facts["g"][1].startswith(words)
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ("array real symmetric\n3 3\n2\n1\n0\n2\n", "needs 6 lines of 1, and has 4"),
+        ("array real symmetric\n2 4\n" + "2\n" * 10, "square"),
+        ("coordinate real general\n3 3 4\n1 1 1\n2 2 1\n3 3 1\n3 3 1\n", "an entry twice"),
+        ("coordinate real general\n3 3 3\n0 0 1\n1 1 1\n2 2 1\n", "numbered from 1"),
+        ("coordinate real general\n3 3 3\n1 1 1\n2 2 1e300\n3 3 1\n", "entry of size"),
+    ],
+)
+def test_a_damaged_matrix_market_file_is_refused(body, words, here):
+    here("k.mtx", f"%%MatrixMarket matrix {body}")
+    with pytest.raises(vp.VarpriorError, match=words):
+        component("cov = 'k.mtx'", [1, 2, 3])
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "array real symmetric\n2 2\n2,5\n0,5\n1,5\n",
+        "coordinate integer symmetric\n2 2 3\n1 1 2.5\n2 1 0.5\n2 2 1.5\n",
+        "coordinate real symmetric\n2 2 4\n1 1 2.5\n2 1 0.5\n1 2 0.5\n2 2 1.5\n",
+    ],
+)
+def test_a_matrix_market_file_keeps_its_values(body, here):
+    here("k.mtx", f"%%MatrixMarket matrix {body}")
+    assert covariance(component("cov = 'k.mtx'", [1, 2])) == pytest.approx(dense.scaled(np.array([[5, 1], [1, 3]])))

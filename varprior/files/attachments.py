@@ -71,12 +71,12 @@ class FileAttachments:
         return value
 
     def graph(self, reference: Reference) -> Graph:
-        from varprior.files import graphs, matrices
+        from varprior.files import graphs, matrix_market
 
         def read() -> Graph:
             value, place = self._open(reference, "graph", graphs.is_graph)
             if isinstance(value, bytes):
-                return graphs.from_matrix(matrices.from_matrix_market(value, place))
+                return graphs.from_matrix(matrix_market.read_matrix_market(value, place))
             if isinstance(value, TextSheet):
                 return graphs.from_text(value, reference.format)
             if isinstance(value, Sheet):
@@ -86,7 +86,7 @@ class FileAttachments:
         return self.remembered(("graph", reference), lambda: self._with_labels(read(), reference))
 
     def matrix(self, reference: Reference) -> LabelledMatrix:
-        from varprior.files import matrices
+        from varprior.files import matrices, matrix_market
 
         def read() -> LabelledMatrix:
             if ids := _gcta_ids(reference.name):
@@ -95,7 +95,7 @@ class FileAttachments:
                 return matrices.from_gcta(content, self._rows(ids), f"File {reference.name}")
             value, place = self._open(reference, "matrix", matrices.is_matrix)
             if isinstance(value, bytes):
-                return matrices.from_matrix_market(value, place)
+                return matrix_market.read_matrix_market(value, place)
             if isinstance(value, Sheet):
                 return matrices.from_grid(Grid(value), reference.format)
             return matrices.from_object(value, place, reference.format)

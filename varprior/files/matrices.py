@@ -1,6 +1,5 @@
 """Covariance and precision matrices, from files and from objects."""
 
-import io
 import math
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
@@ -56,21 +55,6 @@ def plausible(readers: dict[str, T], grid: Grid, listing: str, chosen: str | Non
     if chosen or (is_narrow and len(grid.head) <= 5):
         return readers
     return {name: reader for name, reader in readers.items() if (name == listing) == is_narrow}
-
-
-def from_matrix_market(content: bytes, place: str) -> LabelledMatrix:
-    from scipy import io as matrix_io
-
-    try:
-        rows, columns, listed, form, field, _ = matrix_io.mminfo(io.BytesIO(content))
-        check_size(max(rows, columns), place, MAX_DENSE_LEVELS if form == "array" else MAX_LEVELS)
-        if listed > 2 * len(content) or field == "complex":
-            raise ValueError("its header does not describe it")
-        values = matrix_io.mmread(io.BytesIO(content.rstrip() + b"\n"))
-    except (ValueError, OverflowError) as problem:
-        cause = f"It cannot be read as Matrix Market ({problem})."
-        raise VarpriorError(place, cause, "Write it again.") from None
-    return from_object(values, place, None)
 
 
 def from_gcta(content: bytes, ids: Sequence[Sequence[str]], place: str) -> LabelledMatrix:

@@ -11,6 +11,7 @@ from varprior.files.cells import MISSING_TEXT, Coder
 from varprior.files.footers import reads_as_remark
 from varprior.files.grids import Grid, is_number
 from varprior.files.square import check_size, levels_named, numbers
+from varprior.linalg.matrices import Matrix
 from varprior.model.matching import natural_order, whole_number
 from varprior.model.sources import Graph, LabelledMatrix, Levels
 from varprior.numeric import Array, Indices
@@ -75,7 +76,7 @@ def _value(cell: str, grid: Grid, line: int) -> float:
 def read_triplets(grid: Grid) -> LabelledMatrix:
     header = not any(map(is_number, grid.head[0][-3:]))
     levels, rows, columns, values = _read(grid, header, needs_value=True)
-    places, first, which = np.unique(rows * levels.size + columns, return_index=True, return_inverse=True)
+    _, first, which = np.unique(rows * levels.size + columns, return_index=True, return_inverse=True)
     if (clash := (values[first][which] != values) & ~np.isnan(values)).any():
         pair = " and ".join(levels.name(int(ends[clash.argmax()])) for ends in (rows, columns))
         raise VarpriorError(grid.place, f"It gives two values for {pair}.", "Keep one.")
@@ -83,10 +84,14 @@ def read_triplets(grid: Grid) -> LabelledMatrix:
     if (bare := np.setdiff1d(np.arange(levels.size), rows[rows == columns])).size:
         cause = f"Read as row, column and value, it has no diagonal entry for {levels.name(int(bare[0]))}."
         raise VarpriorError(grid.place, cause, "Add that entry.")
-    # A pair that is listed once holds for both its orders, whichever triangle it is in.
-    once = ~np.isin(columns * levels.size + rows, places)
+    return LabelledMatrix(levels, mirrored(rows, columns, values, levels.size))
+
+
+def mirrored(rows: Indices, columns: Indices, values: Array, size: int) -> Matrix:
+    """A pair that is listed once holds for both its orders, whichever triangle it is in."""
+    once = ~np.isin(columns * size + rows, rows * size + columns)
     rows, columns = np.append(rows, columns[once]), np.append(columns, rows[once])
-    return LabelledMatrix(levels, sparse.csr_array((np.append(values, values[once]), (rows, columns))))
+    return sparse.csr_array((np.append(values, values[once]), (rows, columns)), shape=(size, size))
 
 
 def read_edges(grid: Grid) -> Graph:

@@ -15,6 +15,7 @@ from varprior.wording import count
 
 # Stands for a column that numbers the rows, for one effect per row.
 ROW = ".row"
+_LARGEST = 1e150  # beyond which squares overflow
 
 
 @contextmanager
@@ -67,6 +68,7 @@ class Columns:
             self._refuse_categories(expr)
         values = np.broadcast_to(arithmetic.evaluate(expr, self.numbers), rows.shape)[rows]
         self.refuse(rows, ~np.isfinite(values), f"{expr} is not a finite number.")
+        self.refuse(rows, np.abs(values) > _LARGEST, f"{expr} is too large to compute with.")
         return values
 
     def _refuse_categories(self, expr: Expr) -> None:

@@ -11,12 +11,17 @@ from varprior.wording import exact
 # Relative to the largest entry. A matrix that R inverted and wrote out differs from its mirror by less.
 _ROUNDING = 1e-6
 _STRIP = 256
+_LARGEST = 1e100  # so that squares and products cannot overflow
 
 
 def symmetric(matrix: LabelledMatrix, place: str) -> Matrix:
     """A dense matrix has NaN for an empty cell."""
     values, name = matrix.values, matrix.levels.name
     is_sparse = sparse.issparse(values)
+    entries = values.data if is_sparse else values
+    ends = np.fmin.reduce(entries, axis=None, initial=0), np.fmax.reduce(entries, axis=None, initial=0)
+    if _LARGEST < (largest := max(-ends[0], ends[1])) < np.inf:
+        raise VarpriorError(place, f"It has an entry of size {largest:.3g}.", "Correct it, or rescale the matrix.")
     if not is_sparse and _mirrors_exactly(values):
         return values
     tools = sparse if is_sparse else np
