@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from unittest import mock
 
 import pytest
 
@@ -37,7 +38,8 @@ def room_for(size):
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
     try:
-        yield
+        with mock.patch("sys.dont_write_bytecode", True):  # or a late import would leave half a .pyc
+            yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
@@ -45,7 +47,7 @@ def room_for(size):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_full_disk_leaves_the_old_output(name, prior, here, tmp_path, capsys):
     prior.save("prior.json")
-    here(name, "The old one.")
+    assert main([*COMMANDS[name], "-o", name]) == 0
     before = contents(tmp_path)
     with room_for(200):
         status = main([*COMMANDS[name], "-o", name, "--force"])

@@ -182,8 +182,9 @@ def test_a_first_row_that_could_be_a_header_or_an_edge_is_refused(first, here):
 
 
 @pytest.mark.parametrize(("kind", "text"), [("graph", EDGES), ("pedigree", "Kent,,\nEssex,,\nYork,Kent,Essex\n")])
-def test_a_remark_below_a_list_is_not_a_level(kind, text, here):
-    here("list.csv", text + "\nSource: atlas\n")
+@pytest.mark.parametrize("remark", ["Source: atlas", "```", "-----"])
+def test_a_remark_below_a_list_is_not_a_level(kind, text, remark, here):
+    here("list.csv", f"{text}\n{remark}\n")
     with pytest.raises(vp.VarpriorError, match=r"line 5: .* reads as a remark"):
         component(f"{kind} = 'list.csv'", ["Kent", "York"])
 

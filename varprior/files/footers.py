@@ -8,7 +8,9 @@ from varprior.files.sheets import Record
 
 TAIL = 24
 _MOST_REMARKS = 20
-_REMARK = re.compile(r"(data )?(sources?|notes?|nb|key|legend|comments?|remarks?)\s*:|[#*†©]+(\s|$)", re.IGNORECASE)
+_REMARK = re.compile(
+    r"(data )?(sources?|notes?|nb|key|legend|comments?|remarks?)\s*:|[#*†©]+(\s|$)|[-=_~`]{3,}$", re.IGNORECASE
+)
 
 # The distinct cells of a column, above a line. It takes a pass over the table.
 Above = Callable[[int, int], set[str]]
