@@ -19,14 +19,13 @@ from varprior.gui.document import Document
 from varprior.gui.gestures import Drop, drop_at, neighbour
 from varprior.gui.name_editor import NameEditor
 from varprior.gui.widgets import label, tooltip
-from varprior.plots.cards import card, term_card
+from varprior.plots.cards import MOST_TERMS, card, term_card
 from varprior.plots.tree_layout import Layout, beside, lay_out
 from varprior.prior.fixed_priors import side_terms
 
 _SMALLEST_FIT, _LARGEST_FIT = 0.36, 1.2
 _ZOOM_LIMITS = 0.1, 3.0
 _MARGIN = 7
-_MOST_TERMS = 36  # the inspector's list reaches the others
 _ARROWS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down)
 _EXTENDING = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
 
@@ -131,7 +130,7 @@ class Canvas(QGraphicsView):
         for name, item in self.nodes.items():
             item.setPos(*self._layout.centres[name])
             self._scene.addItem(item)
-        self.terms = {name: TermItem(name, term_card(joint, name)) for name in side_terms(joint.spec)[:_MOST_TERMS]}
+        self.terms = {name: TermItem(name, term_card(joint, name)) for name in side_terms(joint.spec)[:MOST_TERMS]}
         for term, place in zip(self.terms.values(), beside(self._layout, len(self.terms)), strict=True):
             term.setPos(*place)
             term.setToolTip(tooltip(f"{term.name}: not part of the variance tree"))

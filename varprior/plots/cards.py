@@ -11,10 +11,11 @@ from varprior.model.formula import RESIDUAL
 from varprior.plots.curves import Axis, choose_axis, curve
 from varprior.prior.fixed_priors import OVERDISPERSION
 from varprior.prior.joint import JointPrior
-from varprior.prior.marginal import VARIANCE_SCALES, Marginal, key_quantiles
+from varprior.prior.marginal import Marginal, key_quantiles
 from varprior.wording import count, percent
 
 _SPARK_BINS = 36
+MOST_TERMS = 36  # of the fixed terms that are drawn beside a tree
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,8 @@ def card(joint: JointPrior, name: str) -> Card:
 
 def term_card(joint: JointPrior, term: str) -> Card:
     """For a fixed term, or the overdispersion."""
-    if term == OVERDISPERSION and (prior := joint.spec.dispersion_prior) and (law := prior.law()):
-        sd, chosen = Marginal(law, VARIANCE_SCALES["sd"]), joint.spec.dispersion is not None
+    if term == OVERDISPERSION and (prior := joint.spec.dispersion_prior):
+        sd, chosen = joint.overdispersion(), joint.spec.dispersion is not None
         return Card((_prior_line(prior, chosen),), not chosen, _spark(sd, choose_axis((sd,))), None)
     members = [each for each in joint.coefficients if each.column.term == term]
     if not members:

@@ -14,7 +14,7 @@ from varprior.plots.curves import SHARE_AXIS, Axis, Curve, curve, key_positions
 from varprior.plots.palette import Palette
 from varprior.plots.quantities import Quantity
 from varprior.prior.marginal import Marginal, key_quantiles
-from varprior.wording import number, percent, stated_percent
+from varprior.wording import number, percent, stated_percent, told_apart
 
 BAR_WIDTH = 0.03
 SMALLEST_BAR = 0.025
@@ -75,7 +75,9 @@ class DensityPlot:
     def show(self, quantity: Quantity, marginal: Marginal, ghost: Marginal | None) -> None:
         shape = curve(marginal, self._axis)
         self._show_curves(shape, curve(ghost, self._axis) if ghost else None, key_positions(marginal, self._axis))
-        self._caption.set_text("median {1} ({0} to {2})".format(*map(quantity.format, key_quantiles(marginal))))
+        keys = key_quantiles(marginal)
+        words = map(percent, keys) if quantity.is_share else told_apart(keys)
+        self._caption.set_text("median {1} ({0} to {2})".format(*words))
         self._show_bars(self._piles(shape, quantity.is_share), self._ends(quantity.is_share))
 
     def _show_curves(self, shape: Curve, other: Curve | None, keys: Array) -> None:

@@ -17,7 +17,7 @@ from varprior.numeric import Array
 from varprior.plots.curves import Axis, curve
 from varprior.plots.quantities import shorten
 from varprior.prior.marginal import Marginal
-from varprior.wording import number, percent, stated_percent
+from varprior.wording import capital, number, percent, stated_percent
 
 Role = Literal["fit", "stated", "present", "other", "dots", "area", "gap"]
 _BINS = 200
@@ -107,7 +107,7 @@ def sketch(elicitation: Elicitation, fit: Fit) -> Sketch:
     if isinstance(statement, Effects) and subject.kind == "sd":
         second = _effects(statement, subject.link, fit)
         key.insert(1, (f"Stated to hold {stated_percent(statement.probability)}", "area", 0))
-    return Sketch((Pane(title[0].upper() + title[1:], ticks, False, density), second), key)
+    return Sketch((Pane(capital(title), ticks, False, density), second), key)
 
 
 def _named(elicitation: Elicitation, fit: Fit) -> list[tuple[str, Role, int, Marginal]]:

@@ -39,11 +39,11 @@ def axis_for(quantity: Quantity, joint: JointPrior, pinned: JointPrior | None, l
     return choose_axis((quantity.marginal(joint), *([ghost] if ghost else [])), log)
 
 
-def panel_grid(count: int, legend: str, tall: float = 0.56) -> tuple[Figure, list[Axes]]:
-    """Each Axes takes the part `tall` of its panel's height, with room above it for captions."""
-    columns = min(count, 4 if count <= 24 else 6)
+def panel_grid(count: int, legend: str, tall: float = 0.56, wide: bool = False) -> tuple[Figure, list[Axes]]:
+    """Each Axes takes the part `tall` of its panel's height, with room above it for captions, long if `wide`."""
+    columns = min(count, (4 if count <= 24 else 6) - wide)
     height = math.ceil(count / columns) + _LEGEND_ROWS * math.ceil(len(legend) / (_LEGEND_CHARACTERS * columns))
-    figure = PlainFigure(columns * _PANEL_INCHES[0], height * _PANEL_INCHES[1])
+    figure = PlainFigure(columns * _PANEL_INCHES[0] * (1.15 if wide else 1), height * _PANEL_INCHES[1])
     figure.text(0.06 / columns, 0.04 / height, legend, fontsize=7, color=LIGHT.muted, wrap=True)
     return figure, [
         figure.add_axes(((column + 0.06) / columns, (height - row - 0.84) / height, 0.88 / columns, tall / height))
@@ -87,7 +87,7 @@ def tree_figure(joint: JointPrior) -> Figure:
     from varprior.plots import tree, tree_layout  # networkx is slow to import
 
     layout = tree_layout.lay_out(joint.spec.forest.graph())
-    left, right, top, bottom = tree.extent(layout)
+    left, right, top, bottom = tree.extent(joint, layout)
     figure = PlainFigure((right - left) / tree.UNITS_PER_INCH, (bottom - top) / tree.UNITS_PER_INCH)
     tree.draw_tree(figure.add_axes((0, 0, 1, 1)), joint, layout, LIGHT)
     return figure

@@ -10,7 +10,6 @@ from matplotlib.patches import Polygon
 from matplotlib.text import Text
 
 from varprior.errors import VarpriorError, suggest
-from varprior.families import Flat
 from varprior.fit.posterior import Posterior
 from varprior.fit.unknowns import Unknown
 from varprior.plots.axes import FONT_SIZE, precise, spelled
@@ -27,7 +26,7 @@ from varprior.wording import number, percent
 
 KINDS = {
     "sd": ("sd", "overdispersion"),
-    "shares": ("share",),
+    "shares": ("share", "share of total"),
     "correlations": ("correlation",),
     "coefficients": ("coefficient",),
 }
@@ -59,7 +58,6 @@ class PosteriorPlot(DensityPlot):
             text.set(parse_math=False, clip_on=False)
         for text, points in ((self._title, 29), (self._caption, 17), (self._prior_caption, 5.5)):
             text.set_transform(self._raised(points))
-        self._lines = self._raised(0), self._raised(-9.5)
 
     def frame(self, title: str, axis: Axis, is_share: bool, palette: Palette, highlighted: bool) -> None:
         super().frame(title, axis, is_share, palette, highlighted)
@@ -98,11 +96,15 @@ class PosteriorPlot(DensityPlot):
         masses, ends = self._piles(shape, is_share), self._ends(is_share)
         self._show_bars(masses, ends)
         before = self._piles(prior, is_share) if prior else (0.0, 0.0)
+        # Only one line is clear of the curves, so an end with two bars has one label.
+        shared = [min(pair) >= SMALLEST_BAR for pair in zip(masses, before, strict=True)]
         for i, start in enumerate((-2 * BAR_WIDTH, 1 + BAR_WIDTH)):
-            is_second = masses[i] >= SMALLEST_BAR
-            words = f"prior {percent(before[i])}" + f" {ends[i]}" * (not is_second)
-            show_bar(self._prior_bars[i], self._prior_labels[i], start, before[i], words)
-            self._prior_labels[i].set_transform(self._lines[bool(is_second)])
+            words = f"prior {percent(before[i])}"
+            show_bar(self._prior_bars[i], self._prior_labels[i], start, before[i], f"{words} {ends[i]}")
+            if shared[i]:
+                end = ends[i].replace("below ", "<").replace("above ", ">") if all(shared) else ends[i]
+                self._bar_labels[i].set_text(f"{percent(masses[i])} {end} ({words})")
+                self._prior_labels[i].set_visible(False)
 
 
 def _summary(keys: list[float], is_share: bool) -> str:
@@ -110,8 +112,7 @@ def _summary(keys: list[float], is_share: bool) -> str:
 
 
 def _why_no_prior(posterior: Posterior, unknown: Unknown) -> str:
-    flat = [each.column.name for each in posterior.joint.coefficients if isinstance(each.prior, Flat)]
-    is_shrunk = unknown.kind == "coefficient" and unknown.name not in flat
+    is_shrunk = unknown.kind == "coefficient" and unknown.name not in posterior.joint.flat_coefficients
     return "its prior is shared with other coefficients" if is_shrunk else "the prior is improper"
 
 
@@ -133,7 +134,7 @@ def posterior_figure(posterior: Posterior, kind: str = "all") -> Figure:
         raise VarpriorError("Plot", f"This model has no {kind}.", "Choose another kind of plot.")
     panels = wanted[:MOST_PANELS]
     more = f" These are the first {len(panels)} of {len(wanted):,}." * (len(wanted) > len(panels))
-    figure, grid = panel_grid(len(panels), LEGEND + more, tall=0.5)
+    figure, grid = panel_grid(len(panels), LEGEND + more, tall=0.5, wide=True)
     for axes, unknown in zip(grid, panels, strict=True):
         plot, title = PosteriorPlot(axes), shorten(unknown.title(posterior.joint.spec.forest), 32)
         plot.frame(title, axis_of(posterior, unknown), unknown.scale is SHARE, LIGHT, False)

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from varprior.numeric import Array
-from varprior.predictive.views import Scale, View, digits_to_tell_apart, order_statistics
-from varprior.wording import number
+from varprior.predictive.views import Scale, View, order_statistics
+from varprior.wording import digits_to_tell_apart, number
 
 _LARGEST = 1e250
 _MOST_QUARTILE_RANGES, _MOST_DECADES, _LINEAR_COUNTS = 5, 12, 30

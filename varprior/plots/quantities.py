@@ -7,7 +7,6 @@ from varprior.model.tree import Forest
 from varprior.numeric import Array
 from varprior.prior.joint import JointPrior
 from varprior.prior.marginal import VARIANCE_SCALES, Marginal
-from varprior.wording import number, percent
 
 SHARES, TOTALS = "shares", "totals"
 KINDS = (SHARES, TOTALS, *VARIANCE_SCALES)
@@ -61,9 +60,6 @@ class Quantity:
             return VARIANCE_SCALES[self.kind].from_line(values)
         whole = joint.spec.forest.path(self.node)[-2 if self.kind == SHARES else 0]
         return VARIANCE_SCALES["variance"].from_line(values - log_variances[whole.name])
-
-    def format(self, value: float) -> str:
-        return percent(value) if self.is_share else number(value)
 
 
 def quantities(joint: JointPrior, kind: str) -> list[Quantity]:

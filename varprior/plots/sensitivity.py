@@ -11,6 +11,7 @@ from varprior.fit.unknowns import Unknown
 from varprior.plots.axes import FONT_SIZE, style
 from varprior.plots.figures import PlainFigure
 from varprior.plots.palette import LIGHT, Palette
+from varprior.plots.quantities import shorten
 from varprior.prior.marginal import SHARE
 from varprior.sensitivity.comparison import Comparison
 from varprior.sensitivity.distance import THRESHOLD
@@ -22,14 +23,10 @@ MAX_PANELS, MAX_ROWS = 24, 40
 _LONGEST_LABEL = 28
 
 
-def _short(text: str, most: int = _LONGEST_LABEL) -> str:
-    return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2 - 1) :]}"
-
-
 def _label_rows(axes: Axes, labels: Sequence[str], palette: Palette) -> None:
     axes.clear()
     style(axes, palette, ("bottom",))
-    axes.set_yticks(range(len(labels)), [_short(label) for label in labels], parse_math=False)
+    axes.set_yticks(range(len(labels)), [shorten(label, _LONGEST_LABEL) for label in labels], parse_math=False)
     axes.tick_params(axis="y", length=0, labelcolor=palette.text)
     axes.set_ylim(len(labels) - 0.4, -0.6)
 
@@ -52,7 +49,7 @@ def draw_forest(axes: Axes, comparison: Comparison, unknown: Unknown, palette: P
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     is_share = unknown.scale is SHARE
     axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{100 * x:g}%" if is_share else number(x + 0.0, 7)))
-    title = _short(comparison.titles[unknown], 36)
+    title = shorten(comparison.titles[unknown], 36)
     axes.set_title(title, fontsize=FONT_SIZE + 1, color=palette.text, loc="left", parse_math=False)
 
 

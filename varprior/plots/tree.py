@@ -5,27 +5,35 @@ from matplotlib.axes import Axes
 from matplotlib.patches import FancyBboxPatch, PathPatch
 from matplotlib.path import Path
 
-from varprior.plots.cards import Card, card, fitted_line
+from varprior.plots.cards import MOST_TERMS, Card, card, fitted_line, term_card
 from varprior.plots.palette import Palette
 from varprior.plots.quantities import shorten
-from varprior.plots.tree_layout import NODE_HEIGHT, NODE_WIDTH, Layout, Point, curve_points
+from varprior.plots.tree_layout import NODE_HEIGHT, NODE_WIDTH, Layout, Point, beside, curve_points
+from varprior.prior.fixed_priors import side_terms
 from varprior.prior.joint import JointPrior
 
 _MARGIN = 12
 UNITS_PER_INCH = 96
 
 
-def extent(layout: Layout) -> tuple[float, float, float, float]:
+def _terms(joint: JointPrior, layout: Layout) -> dict[str, Point]:
+    names = side_terms(joint.spec)[:MOST_TERMS]
+    return dict(zip(names, beside(layout, len(names)), strict=True))
+
+
+def extent(joint: JointPrior, layout: Layout) -> tuple[float, float, float, float]:
     """Left, right, top and bottom."""
-    x, y = np.array(list(layout.centres.values())).T
+    x, y = np.array([*layout.centres.values(), *_terms(joint, layout).values()]).T
     across, down = NODE_WIDTH / 2 + 2 * _MARGIN, NODE_HEIGHT / 2 + _MARGIN
     return x.min() - across, x.max() + across, y.min() - down, y.max() + down
 
 
 def draw_tree(axes: Axes, joint: JointPrior, layout: Layout, palette: Palette) -> None:
-    left, right, top, bottom = extent(layout)
+    left, right, top, bottom = extent(joint, layout)
     axes.set(xlim=(left, right), ylim=(bottom, top))
     axes.set_axis_off()
+    for name, centre in _terms(joint, layout).items():
+        _draw_card(axes, name, term_card(joint, name), centre, palette, corner=1)
     for name, centre in layout.centres.items():
         content = card(joint, name)
         _draw_card(axes, name, content, centre, palette)
@@ -38,7 +46,7 @@ def draw_tree(axes: Axes, joint: JointPrior, layout: Layout, palette: Palette) -
             axes.text(x, y - 11, content.share_label, ha="center", va="center", size=8, color=palette.text, bbox=box)
 
 
-def _draw_card(axes: Axes, name: str, content: Card, centre: Point, palette: Palette) -> None:
+def _draw_card(axes: Axes, name: str, content: Card, centre: Point, palette: Palette, corner: int = 8) -> None:
     x, top = centre[0], centre[1] - NODE_HEIGHT / 2
     left = x - NODE_WIDTH / 2
     axes.add_artist(
@@ -46,7 +54,7 @@ def _draw_card(axes: Axes, name: str, content: Card, centre: Point, palette: Pal
             (left, top),
             NODE_WIDTH,
             NODE_HEIGHT,
-            "round,pad=0,rounding_size=8",
+            f"round,pad=0,rounding_size={corner}",
             facecolor=palette.surface,
             edgecolor=palette.curve if content.chosen else palette.rule,
             linestyle="--" if content.is_default else "-",
