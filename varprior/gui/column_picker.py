@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QAbstractItemView, QTableWidget, QTableWidgetItem
 
 from varprior.gui.widgets import Choice
@@ -20,15 +21,32 @@ _ROLES = {
     "Standard error": Role("se"),
     "Exposure (offset)": Role("exposure"),
 }
+_STEPPING = {Qt.Key[f"Key_{name}"] for name in ("Up", "Down", "Left", "Right", "Home", "End", "PageUp", "PageDown")}
+_ARROW = 44  # pixels of a list that are not its text
+_STRUCTURED = "Map, pedigree, slope…"
+
+
+class _RoleChoice(Choice):
+    """Keys open the list. Stepping through a closed one would apply each role in passing, and take it from others."""
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in _STEPPING or event.text().isalnum():
+            self.showPopup()
+            if event.text().isalnum():
+                self.view().keyboardSearch(event.text())
+        else:
+            super().keyPressEvent(event)
 
 
 class ColumnPicker(QTableWidget):
     picked = Signal(str, object)  # a column and its Role
+    structure_wanted = Signal(str)  # a column that needs more than a role
 
     def __init__(self) -> None:
         super().__init__()
         self.choices: dict[str, Choice] = {}
         self._offered: dict[str, list[Role]] = {}
+        self._positions: dict[str, int] = {}
         self.setAccessibleName("Preview of the data")
         self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
@@ -37,7 +55,9 @@ class ColumnPicker(QTableWidget):
         self.setTabKeyNavigation(False)
         self.setAlternatingRowColors(True)
         self.setShowGrid(False)
-        self.horizontalHeader().setDefaultSectionSize(self.fontMetrics().horizontalAdvance("Exposure (offset)") + 44)
+        self.horizontalHeader().setDefaultSectionSize(
+            self.fontMetrics().horizontalAdvance("Exposure (offset)") + _ARROW
+        )
         self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().lineSpacing() + 6)
 
@@ -52,7 +72,8 @@ class ColumnPicker(QTableWidget):
         for i, row in enumerate(cells, start=1):
             for j, cell in enumerate(row):
                 self.setItem(i, j, QTableWidgetItem(cell[:100]))
-        self.choices = {name: self._add_choice(j, name) for j, name in enumerate(names) if name}
+        self._positions = {name: j for j, name in enumerate(names) if name}
+        self.choices = {name: self._add_choice(j, name) for name, j in self._positions.items()}
         self.show_roles({})
 
     def show_roles(self, roles: dict[str, Role], mentioned: frozenset[str] = frozenset()) -> None:
@@ -62,16 +83,24 @@ class ColumnPicker(QTableWidget):
             role = roles.get(name, UNUSED)
             outer = dict.fromkeys([*groups, *([role.within] if role.within else [])])
             options = _ROLES | {f"Groups within {g}": Role("group", g) for g in outer if g != name}
-            texts, self._offered[name] = list(options), list(options.values())
+            texts, self._offered[name] = [*options, _STRUCTURED], list(options.values())
             if role == UNUSED and name in mentioned:
                 texts[0] = "As in the formula"
             choice.set_options(texts, self._offered[name].index(role) if role in self._offered[name] else 0)
             font = choice.font()
             font.setBold(name in mentioned)
             choice.setFont(font)
+            needed = choice.fontMetrics().horizontalAdvance(shorten(choice.currentText(), 40)) + _ARROW
+            self.setColumnWidth(self._positions[name], max(needed, self.horizontalHeader().defaultSectionSize()))
+
+    def _choose(self, name: str, index: int) -> None:
+        if index < len(self._offered[name]):
+            self.picked.emit(name, self._offered[name][index])
+        else:
+            self.structure_wanted.emit(name)
 
     def _add_choice(self, position: int, name: str) -> Choice:
-        choice = Choice(f"Role of {name}")
-        choice.activated.connect(lambda index: self.picked.emit(name, self._offered[name][index]))
+        choice = _RoleChoice(f"Role of {name}")
+        choice.activated.connect(lambda index: self._choose(name, index))
         self.setCellWidget(0, position, choice)
         return choice

@@ -7,11 +7,12 @@ from pathlib import Path
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 
 from varprior.errors import VarpriorError
-from varprior.gui import prompts
+from varprior.gui import help, prompts
 from varprior.gui.widgets import Choice, button, column, label, panel, row, typed_number
 from varprior.model.columns import ROW
 from varprior.model.expression import spell
 from varprior.model.formula import parse_formula
+from varprior.model.roles import Role
 from varprior.model.syntax import quoted
 from varprior.wording import exact
 
@@ -26,22 +27,26 @@ class _Kind:
     term: str
     file: str = ""
     endings: dict[str, str] | None = None
+    has_intercepts: bool = False
 
 
+STUDY = "study"
 _KINDS = (
     _Kind("Groups (iid)", "An independent effect for each level.", "Groups", "mc({column}{name})"),
     _Kind("Random slope", "Each group has its own slope.", "Groups", "(0 + {covariate}|{column})"),
     _Kind(
         "Intercept and slope, correlated",
-        "Each group has its own intercept and slope, with an LKJ prior on their correlation.",
+        "Each group has its own intercept and slope, and the two may be correlated.",
         "Groups",
         "(1 + {covariate}|{column})",
+        has_intercepts=True,
     ),
     _Kind(
         "Intercept and slope, independent",
         "Each group has its own intercept and slope.",
         "Groups",
         "({covariate}||{column})",
+        has_intercepts=True,
     ),
     _Kind(
         "Random walk (rw1)",
@@ -63,7 +68,7 @@ _KINDS = (
     ),
     _Kind(
         "Map: spatial and independent (bym2)",
-        "The usual model for disease mapping: a split between a spatial and an independent effect.",
+        "BYM2, the usual model for disease maps: one effect that neighbours share, and one that is each region's own.",
         "Regions",
         'mc({column}, model = "bym2", graph = {file}{name})',
         "Neighbours",
@@ -105,22 +110,35 @@ _KINDS = (
 
 
 class ComponentDialog(QDialog):
-    """Once accepted, `term` holds the term. `name_for` gives a file the name that the formula will use."""
+    """Once accepted, `term` holds the term, and `replaces` any column whose plain intercepts it takes over.
+
+    `name_for` gives a file the name that the formula will use.
+    """
 
     def __init__(
-        self, columns: Sequence[str], taken: set[str], name_for: Callable[[Path], str], parent: QWidget
+        self,
+        columns: Sequence[str],
+        taken: set[str],
+        roles: dict[str, Role],
+        name_for: Callable[[Path], str],
+        parent: QWidget,
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle("Add component")
         self.setMinimumWidth(540)
-        self._taken, self._name_for = taken, name_for
+        help.attach(self)
+        self._taken, self._roles, self._name_for = taken, roles, name_for
         self._columns = [*filter(None, columns), ROW]
-        self.term = ""
+        self.term = self.replaces = ""
         self.kind, self.column, self.covariate = Choice("Kind"), Choice("Column"), Choice("Covariate")
         self.kind.addItems([kind.title for kind in _KINDS])
         for choice in (self.column, self.covariate):
             choice.addItems([*self._columns[:-1], "(the row number)"])
         self.file, self.rho, self.name = QLineEdit(), QLineEdit("0.7"), QLineEdit(placeholderText="optional")
+        fixed = next((name for name in self._columns if roles.get(name) == Role("fixed")), self._columns[0])
+        self.covariate.setCurrentIndex(self._columns.index(fixed))
+        for box, name in ((self.file, "File"), (self.rho, "Correlation at lag 1"), (self.name, "Name")):
+            box.setAccessibleName(name)
         self.browse = button("Browse…", self._browse)
         self._explanation, self.preview = label(role="muted", wrap=True), label(wrap=True)
         self._explanation.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
@@ -150,6 +168,10 @@ class ComponentDialog(QDialog):
             box.textChanged.connect(self._refresh)
         self._refresh()
 
+    def start_on(self, name: str) -> None:
+        if name in self._columns:
+            self.column.setCurrentIndex(self._columns.index(name))
+
     def _browse(self) -> None:
         kind = _KINDS[self.kind.currentIndex()]
         if path := prompts.file_to_open(self, kind.file, kind.endings or {}):
@@ -164,7 +186,7 @@ class ComponentDialog(QDialog):
             self._form.setRowVisible(widget, f"{{{key}}}" in kind.term)
         try:
             self.term = self._write(kind)
-            self.preview.setText(f"Adds {self.term}")
+            self.preview.setText(f"Adds {self.term}" + f" in place of (1|{spell(self.replaces)})" * bool(self.replaces))
         except VarpriorError as error:
             self.term = ""
             self.preview.setText(f"{error.cause} {error.remedy}")
@@ -174,8 +196,12 @@ class ComponentDialog(QDialog):
         column, name = self._columns[self.column.currentIndex()], self.name.text().strip()
         if kind.file and not self.file.text().strip():
             raise VarpriorError("File", "This needs a file.", "Browse for it.")
-        if not name and (column in self._taken or column == ROW):
-            name = "row" if column == ROW else f"{column}_2"
+        self.replaces = column if kind.has_intercepts and self._roles.get(column) == Role("group") else ""
+        taken = self._taken - {self.replaces}
+        if not name and column == ROW:
+            name = STUDY if Role("se") in self._roles.values() else "row"
+        elif not name and column in taken:
+            name = f"{column}_2"
         term = kind.term.format(
             column=spell(column),
             covariate=spell(self._columns[self.covariate.currentIndex()]),
@@ -183,7 +209,7 @@ class ComponentDialog(QDialog):
             rho=exact(typed_number(self.rho.text(), "Correlation")) if "{rho}" in kind.term else "",
             name=f", name = {quoted(name)}" if name else "",
         )
-        if clash := self._taken.intersection(component.name for component in parse_formula(f"~ {term}").components):
+        if clash := taken.intersection(component.name for component in parse_formula(f"~ {term}").components):
             remedy = (
                 "Choose another name." if "{name}" in kind.term else "Add a random slope alone, or remove that term."
             )

@@ -9,18 +9,20 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
 from varprior.errors import AmbiguityError, VarpriorError
 from varprior.files.disk import stamp
+from varprior.gui import help, hints
 from varprior.gui.bars import ProgressStrip
-from varprior.gui.component_dialog import ComponentDialog
+from varprior.gui.component_dialog import STUDY, ComponentDialog
 from varprior.gui.formula_edit import FormulaEdit
 from varprior.gui.jobs import Runner
 from varprior.gui.rows_pane import RowsPane
 from varprior.gui.verdict import Verdict
 from varprior.gui.widgets import Choice, button, column, label, row, typed_number
 from varprior.model.balanced import BalancedTable
+from varprior.model.columns import ROW
 from varprior.model.expression import parse_sides, spell
 from varprior.model.formula import parse_formula
 from varprior.model.likelihood import BINOMIAL, GAUSSIAN, LIKELIHOODS, POISSON, Model, make_model
-from varprior.model.roles import Role, read_roles, with_option, with_role, with_term
+from varprior.model.roles import UNUSED, Role, read_roles, with_option, with_role, with_term
 from varprior.model.spec import Default, OutcomeScale, Spec, choose_scale
 from varprior.model.syntax import unquote
 from varprior.model.table import Table
@@ -40,6 +42,7 @@ class CheckedModel:
     evidence: Evidence
     scale: OutcomeScale
     defaults: tuple[tuple[str, Default], ...]
+    looks_like_counts: bool = False
 
 
 class ModelDialog(QDialog):
@@ -52,12 +55,14 @@ class ModelDialog(QDialog):
         self._stamps = self._stamp_files()
         self._accepting = False
         self._wants_component = False
+        self._family_is_chosen = spec is not None
         self._suggested = _formula_for(inputs.table)
         self.checked: CheckedModel | None = None
         self.form: ComponentDialog | None = None
         self.runner = Runner(self)
         self.setWindowTitle(f"Model for {inputs.source.path.name}" if inputs.source else "Model")
         self.resize(900, 640)
+        help.attach(self)
         self.rows = RowsPane(inputs.table)
         self.picker = self.rows.picker
         self.formula = FormulaEdit()
@@ -77,7 +82,7 @@ class ModelDialog(QDialog):
             self.rows,
             row(label("Formula", "heading"), None, self.add_button),
             self.formula,
-            row(label("Response"), self.family, self._scale_label, self.scale, None),
+            row(label("Kind of response"), self.family, self._scale_label, self.scale, None),
             self.verdict,
             row(self.progress, None, button("Cancel", self.reject), self.accept_button),
             margins=(16, 14),
@@ -92,6 +97,8 @@ class ModelDialog(QDialog):
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._check)
         self.picker.picked.connect(self._pick)
+        self.picker.structure_wanted.connect(lambda name: self.add_component(on=name))
+        self.family.activated.connect(self._choose_family)
         self.rows.ready.connect(self._rows_ready)
         self.rows.failed.connect(self._failed)
         self.verdict.settled.connect(self._settle)
@@ -118,27 +125,34 @@ class ModelDialog(QDialog):
         self._cancel()
         super().done(result)
 
-    def add_component(self, then_apply: bool = False) -> None:
+    def add_component(self, then_apply: bool = False, on: str = "") -> None:
         self._wants_component = self.rows.table is None and then_apply
         if self.rows.table is None:
             return
+        text = self.formula.toPlainText()
         try:
-            formula = parse_formula(self.formula.toPlainText())
+            formula = parse_formula(text)
             taken, response = {component.name for component in formula.components}, str(formula.outcome.response)
+            roles, used = read_roles(text), _mentioned(text)
         except VarpriorError:
-            taken, response = set(), ""
+            taken, response, roles, used = set(), "", {}, frozenset()
         columns = [name for name in self.rows.table.names if name != response]
-        form = self.form = ComponentDialog(columns, taken, self._files.name_for, self)
+        form = self.form = ComponentDialog(columns, taken, roles, self._files.name_for, self)
+        grouping = next((name for name, role in roles.items() if role == Role("group")), "")
+        likely = hints.likely_groups(self.rows.table, used)
+        form.start_on(on or (grouping if grouping and likely == ROW else likely))
 
         def finished(accepted: int) -> None:
             self.form = None
             form.deleteLater()
             if accepted:
-                self.formula.replace_text(with_term(self.formula.toPlainText(), form.term))
+                kept = with_role(text, form.replaces, UNUSED) if form.replaces else text
+                self.formula.replace_text(with_term(kept, form.term))
             if then_apply:
                 self.accept() if accepted else self.reject()
 
         form.finished.connect(finished)
+        self._show_roles(text)  # the entry that led here is no role
         QTimer.singleShot(0, form, form.open)  # once this dialog is showing, so that the form is on top
 
     def changeEvent(self, event: QEvent) -> None:
@@ -169,11 +183,20 @@ class ModelDialog(QDialog):
 
     def _pick(self, name: str, role: Role) -> None:
         with contextlib.suppress(VarpriorError):  # what is typed must be mended first, and the check says how
-            self.formula.replace_text(with_role(self.formula.toPlainText(), name, role))
+            self.formula.replace_text(self._with_studies(with_role(self.formula.toPlainText(), name, role)))
         implied, present = _IMPLIED_LIKELIHOOD.get(role.kind), LIKELIHOODS[self.family.currentIndex()]
         if implied is not None and implied.link != present.link:
             self.family.setCurrentIndex(LIKELIHOODS.index(implied))
         self._check()
+
+    def _with_studies(self, text: str) -> str:
+        """Estimates with standard errors, and no column left to group them, are a meta-analysis of the rows."""
+        kinds = sorted(role.kind for role in read_roles(text).values())
+        is_whole = self.rows.table is not None and _mentioned(text) == set(self.rows.table.names)
+        return with_term(text, f'mc({ROW}, name = "{STUDY}")') if is_whole and kinds == ["response", "se"] else text
+
+    def _choose_family(self) -> None:
+        self._family_is_chosen = True
 
     def _settle(self, error: AmbiguityError, value: str) -> None:
         """An option of a component goes into its term, and one of the table is kept with it. Both are saved."""
@@ -211,20 +234,24 @@ class ModelDialog(QDialog):
             model, scale = make_model(text, likelihood.name), typed_number(stated, "Outcome scale") if stated else None
             evidence = Evidence(model, Inputs.of(table, self._files))
             spec = Spec(model, default_forest(model), choose_scale(model, evidence.response_sd, scale))
-            return CheckedModel(model, evidence, spec.scale, with_defaults(spec, evidence).defaults)
+            defaults = with_defaults(spec, evidence).defaults
+            return CheckedModel(model, evidence, spec.scale, defaults, hints.looks_like_counts(model, evidence))
 
         self.runner.cancel()
         self.runner.submit("Checking the model", work, self._passed, self._failed)
 
     def _show_roles(self, text: str) -> None:
         with contextlib.suppress(VarpriorError):
-            sides = parse_sides(text) if text.strip() else ()
-            mentioned = frozenset(part.value for side in sides if side for part in side.walk() if part.kind == "name")
-            self.picker.show_roles(read_roles(text), mentioned)
+            self.picker.show_roles(read_roles(text), _mentioned(text))
 
     def _passed(self, checked: CheckedModel) -> None:
+        if checked.looks_like_counts and not self._family_is_chosen:
+            self.family.setCurrentIndex(LIKELIHOODS.index(POISSON))  # which also holds back Create, so that it is seen
+            self._check()
+            return
         self.checked, self._stamps = checked, self._stamp_files()
-        self.verdict.tell(describe.design_sentences(checked.model, checked.evidence.summary, checked.scale))
+        sentences = describe.design_sentences(checked.model, checked.evidence.summary, checked.scale)
+        self.verdict.tell(sentences, caution=hints.COUNTS * checked.looks_like_counts)
         self.accept_button.setEnabled(True)
         if self._accepting:
             self.accept()
@@ -234,6 +261,11 @@ class ModelDialog(QDialog):
         self.formula.mark(error.span)
         self.verdict.complain(error)
         self.accept_button.setEnabled(False)
+
+
+def _mentioned(formula: str) -> frozenset[str]:
+    sides = parse_sides(formula) if formula.strip() else ()
+    return frozenset(part.value for side in sides if side for part in side.walk() if part.kind == "name")
 
 
 def _formula_for(table: Table | None) -> str:

@@ -24,10 +24,11 @@ class Verdict(QWidget):
         self.setMinimumHeight(4 * self.fontMetrics().lineSpacing())
         self.tell("")
 
-    def tell(self, text: str) -> None:
+    def tell(self, text: str, caution: str = "") -> None:
         self.status.setText(text if len(text) <= _LONGEST else f"{text[:_LONGEST]}…")
         self.status.show()
-        self.problem.hide()
+        self.problem.setText(caution)
+        self.problem.setVisible(bool(caution))
         self.withdraw_choices()
 
     def complain(self, error: VarpriorError) -> None:

@@ -1,0 +1,77 @@
+"""The model dialog, for someone who has not read about formulas."""
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from tests.gui.test_components import created, form_of
+from tests.gui.test_whole_job import checked_dialog
+
+pytestmark = pytest.mark.filterwarnings("ignore::varprior.VarpriorWarning")
+MAP = "cases,expected,rate,area\n" + "".join(f"{i % 5},{1.5 + i},{i / 7},{i % 4}\n" for i in range(12))
+VISITS = "time,day,subject\n" + "".join(f"{i * 7 % 11}.5,{i % 4},s{i // 4}\n" for i in range(20))
+
+
+@pytest.fixture
+def start(user, tmp_path):
+    def start(text):
+        (tmp_path / "table.csv").write_text(text)
+        user.window.session.open(tmp_path / "table.csv")
+        user.wait()
+        dialog = user.window.session.dialog
+        user.qtbot.waitUntil(lambda: dialog.rows.table is not None)
+        user.activate(dialog)
+        return dialog
+
+    yield start
+    if dialog := user.window.session.dialog:
+        dialog.reject()
+
+
+def test_estimates_and_their_errors_make_a_meta_analysis(user, start):
+    dialog = start("estimate,error\n2,10\n8,10\n-3,16\n7,11\n")
+    user.choose(dialog.picker.choices["estimate"], "Response")
+    user.choose(dialog.picker.choices["error"], "Standard error")
+    assert created(user).components == ("study",)
+    assert user.document.joint.evidence.summary.levels == {"study": 4}
+
+
+def test_a_component_starts_on_a_column_that_could_be_groups(user, start):
+    dialog = start(MAP)
+    dialog.formula.setPlainText("cases ~ offset(log(expected))")
+    user.click(dialog.add_button)
+    assert form_of(user).term == "(1|area)"
+    dialog.form.reject()
+
+
+def test_a_slope_takes_over_the_intercepts_that_were_picked(user, start):
+    dialog = start(VISITS)
+    dialog.formula.setPlainText("time ~ day + (1|subject)")
+    checked_dialog(user)
+    dialog.picker.choices["subject"].activated.emit(dialog.picker.choices["subject"].count() - 1)
+    form = form_of(user)
+    user.choose(form.kind, "slope, correlated")
+    user.click(form.add)
+    assert dialog.formula.toPlainText() == "time ~ day + (1 + day|subject)"
+
+
+def test_arrow_keys_apply_no_role_in_passing(user, start):
+    dialog = start(VISITS)
+    user.choose(dialog.picker.choices["time"], "Response")
+    choice = dialog.picker.choices["subject"]
+    QTest.keyClick(choice, Qt.Key.Key_Down)
+    assert choice.view().isVisible() and dialog.formula.toPlainText() == "time ~ 1"
+    for key in (Qt.Key.Key_Down, Qt.Key.Key_Down, Qt.Key.Key_Return):
+        QTest.keyClick(choice.view(), key)
+    assert dialog.formula.toPlainText() == "time ~ (1|subject)"
+
+
+def test_counts_with_a_log_offset_are_poisson_unless_the_user_says_otherwise(user, start):
+    dialog = start(MAP)
+    dialog.formula.setPlainText("rate ~ offset(log(expected)) + (1|area)")
+    assert checked_dialog(user).checked.model.likelihood.name == "gaussian" and not dialog.verdict.problem.isVisible()
+    dialog.formula.setPlainText("cases ~ offset(log(expected)) + (1|area)")
+    assert checked_dialog(user).checked.model.likelihood.name == "poisson"
+    user.choose(dialog.family, "gaussian")
+    user.qtbot.waitUntil(lambda: dialog.checked is not None)
+    assert dialog.checked.model.likelihood.name == "gaussian" and "poisson" in dialog.verdict.problem.text()
