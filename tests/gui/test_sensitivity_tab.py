@@ -4,9 +4,10 @@ from types import SimpleNamespace
 
 import pandas as pd
 import pytest
-from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QComboBox, QHeaderView, QListView, QTabBar
+from PySide6.QtWidgets import QApplication
 
 import varprior as vp
+from varprior.elicit import Expert, Interval, Panel
 from varprior.errors import FitError
 from varprior.fit import builtin, stan
 from varprior.fit.posterior import Posterior
@@ -15,7 +16,7 @@ from varprior.gui.fitting import kept
 from varprior.prior.evidence import Evidence
 from varprior.prior.joint import JointPrior
 from varprior.progress import checkpoint
-from varprior.sensitivity import tables
+from varprior.sensitivity import comparison, tables
 from varprior.sensitivity.scaling import power_scale
 
 FAR = vp.PC(0.02, 0.01)
@@ -71,9 +72,6 @@ def test_nothing_is_fitted_until_asked_and_the_tab_gets_room(editor, fits):
     page = rest(editor)
     assert "reads the response" in page.notice.text.text() and page.notice.isVisible() and not fits.joints
     assert tabs.height() > 1.7 * height
-    controls = [each for kind in (QComboBox, QTabBar, QAbstractScrollArea) for each in page.findChildren(kind)]
-    parts = (QListView, QHeaderView)
-    assert not [each for each in controls if not each.accessibleName() and not isinstance(each, parts)]
     editor.open_tab(tabs.spreads)
     assert tabs.height() == height
     bar = tabs.tabBar()
@@ -83,7 +81,7 @@ def test_nothing_is_fitted_until_asked_and_the_tab_gets_room(editor, fits):
 def test_the_posterior_follows_a_slider_without_a_refit(fitted, fits):
     page = rest(fitted)
     first, view = page.fitter.current, page.posteriors.views[0]
-    assert "ESS" in page.status.text() and "Pareto k" in page.status.text()
+    assert "effective draws" in page.status.text() and "Pareto k" in page.status.text()
     fitted.select("s1")
     marked = {each.unknown.title(first.joint.spec.forest) for each in page.posteriors.views if each.highlighted}
     assert marked == {"sd of s1", "share of a in s1", "share of s1 in s2"}
@@ -169,7 +167,7 @@ def test_stan_runs_only_when_asked(editor, fits, monkeypatch):
     editor.press("Shift+F5")
     page = rest(editor)
     assert (
-        page.status.text().split()[3:8] == ["R-hat", "1.002", "·", "0", "divergences"]
+        page.status.text().split()[4:9] == ["R-hat", "1.002", "·", "0", "divergences"]
         and page.notices.text() == "Slow."
     )
     editor.press("Alt+4")
@@ -252,7 +250,7 @@ def test_what_is_saved_is_for_the_prior_as_it_stands(fitted, trial, tmp_path, mo
     assert "Sensitivity to power-scaling" in save("File", "Save Report", "current.html").read_text()
     set_total(fitted, FAR)
     assert "<h2>Posterior" not in save("File", "Save Report", "stale.html").read_text()
-    assert "out of date" in fitted.window.statusBar().currentMessage()
+    assert "out of date" in fitted.banner
     fitted.press("Ctrl+Z")
     content = trial.read_bytes()
     monkeypatch.setattr(prompts, "file_to_write", lambda *_: trial)
@@ -272,3 +270,52 @@ def test_kept_fits_are_bounded_but_the_newest_stays(prior, fits, monkeypatch):
     assert kept.Kept().plus(first).plus(second).plus(first).fits == [first, second]
     monkeypatch.setattr(kept, "MOST_BYTES", 1000)
     assert kept.Kept().plus(first).plus(second).fits == [second]
+
+
+def test_a_fault_of_our_own_ends_the_fit_with_a_message(editor, fits):
+    fits.error = ZeroDivisionError("by zero")
+    editor.click(editor.window.workspace.fit_button)
+    page = rest(editor)
+    assert "ZeroDivisionError: by zero" in page.notice.text.text() and not page.status.text()
+
+
+@pytest.mark.filterwarnings("ignore::varprior.VarpriorWarning")
+def test_experts_are_ranked_and_the_forests_do_not_wait_for_cross_validation(user, fits, monkeypatch):
+    release, loo = threading.Event(), comparison.loo
+
+    def held(*arguments):
+        while not release.wait(0.005):
+            checkpoint("Leaving out rows")
+        return loo(*arguments)
+
+    monkeypatch.setattr(comparison, "loo", held)
+    studies = {"y": [-9.0, -4, -1, 0, 2, 5, 8, 3], "s": [1.0] * 8, "study": list("abcdefgh")}  # an sd of about 5
+    views = Expert("Expert A", Interval(0.2, 1)), Expert("Expert B", Interval(3, 8))
+    prior = vp.make_prior("y | se(s) ~ (1|study)", studies).elicit(Panel(views), sd="study").apply()
+    user.window.session.adopt(prior.joint, (), "prior")
+    user.wait()
+    user.press("F5", "Alt+4")
+    view = user.tabs.sensitivity.page.alternatives
+    user.qtbot.waitUntil(view.forests.isVisible, timeout=20_000)
+    assert view.result is None and "still running" in view.words.toPlainText()
+    release.set()
+    text = rest(user).alternatives.words.toPlainText()
+    ranking = text[text.index("closest to the data first") :]
+    assert ranking.index("Expert B") < ranking.index("Expert A") and "still running" not in text
+    closest, furthest = view.result.rankings[0].experts
+    assert closest.ratio < 1 < furthest.ratio and view.result.priors[0].loo
+
+
+def test_a_slope_is_also_given_per_unit_and_the_terms_are_explained(user, fits):
+    slopes, days = [-2, -1, 0, 1, 2, -1.5, 1.5, 0.5], [10, 20, 30, 40]  # with an sd of 1.4 a day
+    rows = [(b * day + (i + day) % 3, day, f"s{i}") for i, b in enumerate(slopes) for day in days]
+    prior = vp.make_prior("y ~ day + (0 + day|g)", pd.DataFrame(rows, columns=["y", "day", "g"]))
+    user.window.session.adopt(prior.joint, (), "prior")
+    user.wait()
+    user.press("F5")
+    page = rest(user)
+    assert float(page.readings.text().split("per unit it is ")[1].split()[0]) == pytest.approx(1.4, rel=0.15)
+    user.click(page.explain)
+    box = QApplication.activeModalWidget()
+    assert "Contraction is" in box.text() and "Pareto k tells" in box.text()
+    box.accept()

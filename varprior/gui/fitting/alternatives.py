@@ -13,9 +13,10 @@ from varprior.fit.posterior import STAN, Posterior
 from varprior.gui.fitting import engines
 from varprior.gui.fitting.analysis import Analysis
 from varprior.gui.fitting.fitter import Fitter
-from varprior.gui.fitting.kept import Kept, is_for
+from varprior.gui.fitting.kept import MOST_FITS, Kept, is_for
 from varprior.gui.fitting.posterior_grid import UnknownView
 from varprior.gui.fitting.readouts import Prose, paragraphs
+from varprior.gui.fitting.terms import PREDICTION
 from varprior.gui.jobs import Runner
 from varprior.gui.plot_grid import PlotGrid
 from varprior.gui.widgets import row, tooltip
@@ -24,12 +25,15 @@ from varprior.plots.palette import Palette
 from varprior.plots.quantities import shorten
 from varprior.plots.sensitivity import FOREST_LEGEND, draw_forest, forest_figure
 from varprior.prior.joint import JointPrior
-from varprior.report.markup import table
+from varprior.report.markup import headed_table
 from varprior.sensitivity import tables
+from varprior.sensitivity.alternatives import offered
 from varprior.sensitivity.comparison import Comparison, compare
 from varprior.sensitivity.engines import fit_with
+from varprior.sensitivity.loo import ROWS
 
 PINNED = "pinned prior"
+CROSS_VALIDATING = "Cross-validation is still running, and will fill in the elpd and Pareto k."
 
 
 class ForestView(UnknownView):
@@ -106,7 +110,11 @@ class AlternativesPage(Analysis[Comparison]):
             return None
         return "Each alternative may need a compile and a run of Stan.", "Compare with Stan"
 
-    def _work(self, posterior: Posterior) -> Callable[[], Comparison]:
+    def _drafting(self, posterior: Posterior) -> Callable[[], Comparison] | None:
+        """Cross-validation takes most of the time. With more priors than are kept, each would be fitted twice."""
+        return self._work(posterior, loo_rows=0) if len(offered(posterior.joint)) < MOST_FITS - 1 else None
+
+    def _work(self, posterior: Posterior, loo_rows: int = ROWS) -> Callable[[], Comparison]:
         pinned, engine = self._document.pinned, posterior.diagnostics.engine
 
         def refit(joint: JointPrior) -> Posterior:
@@ -115,17 +123,16 @@ class AlternativesPage(Analysis[Comparison]):
             self._kept = self._kept.plus(found)
             return found
 
-        return lambda: compare(posterior, others={PINNED: pinned} if pinned else None, refit=refit)
+        return lambda: compare(posterior, others={PINNED: pinned} if pinned else None, refit=refit, loo_rows=loo_rows)
 
     def _present(self, result: Comparison, posterior: Posterior) -> None:
         self.forests.present(result, posterior.joint)
         if result is not self._presented:
-            self._presented, parts = result, [_table(tables.comparison_cells(result))]
+            self._presented, parts = result, [headed_table(tables.comparison_cells(result))]
+            if result is self._draft:
+                parts.append(paragraphs([CROSS_VALIDATING]))
             for ranking in result.rankings:
                 parts.append(paragraphs([tables.ranking_sentence(ranking)]))
-                parts += [_table(tables.ranking_cells(ranking))] * bool(ranking.experts)
-            self.words.setHtml("".join(parts) + paragraphs([*tables.comparison_sentences(result), FOREST_LEGEND]))
-
-
-def _table(cells: tables.Cells) -> str:
-    return table(cells[0], cells[1:])
+                parts += [headed_table(tables.ranking_cells(ranking))] * bool(ranking.experts)
+            sentences = [*tables.comparison_sentences(result), PREDICTION, FOREST_LEGEND]
+            self.words.setHtml("".join(parts) + paragraphs(sentences))

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from varprior.errors import VarpriorError
 from varprior.fit.posterior import Posterior
+from varprior.gui.fitting.engines import guarded
 from varprior.gui.fitting.fitter import Fitter
 from varprior.gui.jobs import Runner
 from varprior.gui.widgets import button, column, label, panel, row
@@ -39,8 +40,9 @@ class Analysis(QWidget, Generic[Result]):
         self._fitter, self._document, self.runner = fitter, fitter.document, runner
         self._key: object = None
         self._result: Result | None = None
+        self._draft: Result | None = None
         self._problem = ""
-        self.again = button("", self._start)
+        self.again = button("Try again", self._start)
         self.notice, self._body = Notice(self.again), column(spacing=4)
         self._controls, self._stack = column(), QStackedLayout()
         layout = column(self._controls, self._stack, spacing=0)
@@ -68,6 +70,10 @@ class Analysis(QWidget, Generic[Result]):
     def _work(self, posterior: Posterior) -> Callable[[], Result]:
         raise NotImplementedError
 
+    def _drafting(self, posterior: Posterior) -> Callable[[], Result] | None:
+        """Quicker work, whose result is shown until the whole is ready."""
+        return None
+
     def _present(self, result: Result, posterior: Posterior) -> None:
         raise NotImplementedError
 
@@ -90,8 +96,9 @@ class Analysis(QWidget, Generic[Result]):
         self._pause.stop()
         if not self.isVisible():
             return
-        if posterior and is_same and self._result is not None:
-            self._present(self._result, posterior)
+        shown = self._draft if self._result is None else self._result
+        if posterior and is_same and shown is not None:
+            self._present(shown, posterior)
             self._stack.setCurrentIndex(1)
             return
         words, offer = f"{self.activity}…", ""
@@ -104,25 +111,34 @@ class Analysis(QWidget, Generic[Result]):
         else:
             self._pause.start(0 if self._key is None else _PAUSE_MS)
         self.notice.text.setText(words)
-        self.again.setText(offer)
+        self.again.setText(offer or self.again.text())
         self.again.setVisible(bool(offer))
         self._stack.setCurrentIndex(0)
 
     def _start(self) -> None:
         def done(result: Result) -> None:
-            self._result = result
+            self._result, self._draft = result, None
             self.refresh()
 
         def failed(error: VarpriorError) -> None:
             self._fail(error.message)
 
+        def drafted(draft: Result) -> None:
+            self._draft = draft
+            self.runner.submit(self.activity, work, done, failed)
+            self.refresh()
+
         if self.isVisible() and (posterior := self._fitter.current):
-            self._key, self._result, self._problem = self._key_for(posterior), None, ""
-            self.runner.submit(self.activity, self._work(posterior), done, failed)
+            self._key, self._result, self._draft, self._problem = self._key_for(posterior), None, None, ""
+            work = guarded(self.activity, self._work(posterior))
+            if drafting := self._drafting(posterior):
+                self.runner.submit(self.activity, guarded(self.activity, drafting), drafted, failed)
+            else:
+                self.runner.submit(self.activity, work, done, failed)
             self.refresh()
 
     def _fail(self, problem: str) -> None:
-        self._problem = problem
+        self._problem, self._draft = problem, None
         self.refresh()
 
     def _restart(self) -> None:

@@ -126,7 +126,8 @@ class Fitter(QObject):
 
         if self.kept.fits:
             self._sought = joint
-            self.reweighting.submit("Reweighting", self.finder(), done, lambda _: done(None), key="prior")
+            find = engines.guarded("Reweighting", self.finder())
+            self.reweighting.submit("Reweighting", find, done, lambda _: done(None), key="prior")
 
     @property
     def _needs_refit(self) -> bool:
@@ -162,4 +163,4 @@ class Fitter(QObject):
             self._follow()
 
         self._asked, self._fitting = False, joint
-        self.runner.submit("Fitting", lambda: engines.fit(joint, engine), done, failed)
+        self.runner.submit("Fitting", engines.guarded("Fit", lambda: engines.fit(joint, engine)), done, failed)

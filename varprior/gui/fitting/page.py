@@ -3,14 +3,16 @@
 from collections.abc import Callable
 
 from matplotlib.figure import Figure
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QMessageBox, QStackedWidget, QTabBar, QWidget
 
 from varprior.errors import FitError
 from varprior.fit.posterior import BUILT_IN, STAN, Posterior
+from varprior.fit.readings import readings
 from varprior.fit.stan_install import why_unavailable
 from varprior.gui.document import Document
-from varprior.gui.fitting import engines
+from varprior.gui.fitting import engines, terms
 from varprior.gui.fitting.alternatives import AlternativesPage
 from varprior.gui.fitting.analysis import Notice
 from varprior.gui.fitting.effects import EffectsPage
@@ -19,7 +21,7 @@ from varprior.gui.fitting.posterior_grid import PosteriorGrid
 from varprior.gui.fitting.scaling import ScalingPage
 from varprior.gui.fitting.tab import VIEWS
 from varprior.gui.jobs import Runner
-from varprior.gui.widgets import Choice, ElidedLabel, button, column, label, row, set_role
+from varprior.gui.widgets import Choice, ElidedLabel, button, column, label, row, set_role, tooltip
 
 INTRODUCTION = (
     "A fit reads the response, and shows how far the results depend on your prior. The other tabs build the prior "
@@ -48,11 +50,17 @@ class SensitivityPage(QWidget):
         for title in VIEWS:
             self.views.addTab(title)
         self.stan_button = button("Fit with Stan", lambda: self.fit(with_stan=True), role="primary")
-        header = row(self.fit_button, self.engine, self.status, self.views, margins=(10, 3))
+        self.explain = button("?", self._explain)
+        self.explain.setAccessibleName("Explain the terms")
+        self.explain.setToolTip("What do these words and figures mean?")
+        self.explain.setFixedWidth(self.explain.sizeHint().height())
+        self.readings = label(role="muted", wrap=True)
+        self.readings.setContentsMargins(10, 0, 10, 2)
+        header = row(self.fit_button, self.engine, self.status, self.explain, self.views, margins=(10, 3), spacing=6)
         header.setStretch(2, 1)
         self._stack = QStackedWidget()
-        layout = column(header, self.notices, self._stack, spacing=0)
-        layout.setStretch(2, 1)
+        layout = column(header, self.notices, self.readings, self._stack, spacing=0)
+        layout.setStretch(3, 1)
         self.setLayout(layout)
         fitter.changed.connect(self._refresh)
         self.notice, self.posteriors = Notice(self.stan_button), PosteriorGrid(fitter)
@@ -81,6 +89,14 @@ class SensitivityPage(QWidget):
         pages = self.posteriors, self.effects, self.scaling, self.alternatives
         return pages[self.views.currentIndex()].figure_maker()
 
+    def _explain(self) -> None:
+        box = QMessageBox(self)
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        box.setWindowTitle(f"Terms under {VIEWS[self.views.currentIndex()]}")
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setText("\n\n".join([*terms.BY_VIEW[self.views.currentIndex()], *terms.DIAGNOSTICS]))
+        box.open()
+
     @property
     def _lack(self) -> str:
         table = self._document.joint.evidence.inputs.table
@@ -97,6 +113,13 @@ class SensitivityPage(QWidget):
             set_role(self.status, role)
         self.notices.setText(" ".join(current.diagnostics.notices) if current and has_results else "")
         self.notices.setVisible(bool(self.notices.text()))
+        if current and has_results:
+            self.status.setToolTip(tooltip("\n".join([self.status.text(), *terms.DIAGNOSTICS])))
+        # While out of date it keeps its room, so that the plots do not jump under a slider.
+        is_shown = has_results and self.views.currentIndex() == 0 and self.isVisible()
+        if is_shown:
+            self.readings.setText(" ".join(readings(current)) if current else " " * bool(self.readings.text()))
+        self.readings.setVisible(is_shown and bool(self.readings.text()))
         if not has_results:
             self.notice.text.setText(self._explanation())
             self.stan_button.setVisible(isinstance(failure, FitError))

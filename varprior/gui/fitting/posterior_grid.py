@@ -119,7 +119,7 @@ class PosteriorView(UnknownView):
 
 
 class PosteriorGrid(PlotGrid[PosteriorView]):
-    narrowest, lowest, peep = 285, 150, 20
+    narrowest, lowest, peep = 285, 138, 20
 
     def __init__(self, fitter: Fitter) -> None:
         super().__init__(fitter.document)

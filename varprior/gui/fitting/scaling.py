@@ -13,6 +13,7 @@ from varprior.fit.posterior import Posterior
 from varprior.gui.fitting.analysis import Analysis
 from varprior.gui.fitting.fitter import Fitter
 from varprior.gui.fitting.readouts import CellTable, Prose, paragraphs
+from varprior.gui.fitting.terms import SCALING
 from varprior.gui.jobs import Runner
 from varprior.gui.plot_view import PlotView
 from varprior.gui.widgets import Choice, label, row
@@ -92,4 +93,4 @@ class ScalingPage(Analysis[Sensitivity]):
         marked = [(i, columns[term.title]) for i, each in rows for term in each.influences if term.title in columns]
         self.by_node.set_cells(by_node, marked)
         findings = element("b", " ".join(tables.findings(result)))
-        self.words.setHtml(findings + paragraphs([" ".join(tables.scaling_sentences(result))]))
+        self.words.setHtml(findings + paragraphs([" ".join([SCALING, *tables.scaling_sentences(result)])]))
