@@ -130,3 +130,18 @@ def test_awkward_names_are_shown_as_typed(user):
         assert user.inspector.title.text() == name
         assert user.inspector.portion.sentence.textFormat() == Qt.TextFormat.PlainText
     assert "&lt;b&gt;" in user.canvas.nodes["<b>"].toolTip()
+
+
+def test_the_plot_of_a_node_that_stays_selected_is_kept_in_view(user):
+    names = [f"g{i}" for i in range(9)]
+    table = {name: [(row // (i + 1) + row * i) % (i + 3) for row in range(60)] for i, name in enumerate(names)}
+    prior = vp.make_prior("y ~ " + " + ".join(f"(1|{name})" for name in names), table)
+    user.window.session.adopt(prior.joint, (), "prior")
+    user.wait()
+    user.select("g0")
+    user.drag("g0", "g8")
+    user.select("g0")
+    user.press("Ctrl+Z")
+    grid = user.tabs.shares
+    (view,) = (each for each in grid.views if each.highlighted)
+    assert view.visibleRegion().boundingRect().height() == view.height()

@@ -16,13 +16,13 @@ import varprior as vp
 from tests.gui.user import LEFT
 from varprior.elicit import records
 from varprior.elicit.judging import elicit
+from varprior.elicit.starting import starting
 from varprior.elicit.subjects import subject
 from varprior.errors import VarpriorError
 from varprior.gui.eliciting import dialog as dialog_module
 from varprior.gui.eliciting import open_elicitation
 from varprior.gui.eliciting.entries import entered, spelled
 from varprior.gui.eliciting.sheet import pasted_cells
-from varprior.gui.eliciting.starting import starting
 from varprior.model import statements as said
 from varprior.model.edits import set_field
 from varprior.plots.elicitation import elicitation_figure

@@ -169,7 +169,7 @@ def test_the_keyboard_alone_will_do(user):
     user.press("Down", "Tab", "Space", "Tab", "Right")
     assert user.prior.shares["s1"] == vp.PC1(0.755)
     onwards()
-    onwards()
+    user.press("Return")  # on an answer, this is Next
     user.press("Down", "Tab")
     for text in ("0.1", "10"):
         write(text)

@@ -22,6 +22,9 @@ def _write(
     font.setPixelSize(pixels)
     font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
     font.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
+    if bold and (width := QFontMetricsF(font).horizontalAdvance(text)) > box.width():
+        # A name gives up some size before it gives up letters.
+        font.setPixelSize(max(int(pixels * box.width() / width), round(0.75 * pixels)))
     painter.setFont(font)
     painter.setPen(QColor(colour))
     metrics = QFontMetricsF(font)
@@ -146,6 +149,7 @@ class ShareLabel(QGraphicsItem):
         self._child = child
         self.setPos(child.pos() + QPointF(0, BOX.top() - 13))
         self.setZValue(-1)
+        self.setToolTip("The median share. Medians of three or more parts need not add up to 100%.")
 
     def boundingRect(self) -> QRectF:
         return QRectF(-40, -12, 80, 24)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QLineEdit, QPushButton, QScrollArea, QSpinBox, QWidget
 
 from varprior.errors import VarpriorError
@@ -30,6 +30,7 @@ class DesignEditor(QScrollArea):
     def __init__(self, design: Balanced) -> None:
         super().__init__(widgetResizable=True)
         self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.rows: list[FactorRow] = []
         self._list = column()
         self.add = button("Add factor", self._add_new)

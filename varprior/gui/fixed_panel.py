@@ -6,17 +6,27 @@ from typing import Any
 from PySide6.QtWidgets import QWidget
 
 from varprior.errors import VarpriorError
-from varprior.families import COEFFICIENT_FAMILIES, TOTAL_FAMILIES, Family, Horseshoe, Jeffreys, Normal, TotalPrior
+from varprior.families import (
+    COEFFICIENT_FAMILIES,
+    TOTAL_FAMILIES,
+    CoefficientPrior,
+    Family,
+    Horseshoe,
+    Jeffreys,
+    Normal,
+    TotalPrior,
+)
 from varprior.gui.document import Document
 from varprior.gui.prior_form import Field, Option, PriorForm, declared_fields
 from varprior.gui.widgets import Choice, NumberBox, button, column, label, row, typed_number
 from varprior.model.spec import DEFAULT_DISPERSION, Spec
 from varprior.model.tree import Node, free_name
+from varprior.presets import van_zwet
 from varprior.prior import describe
-from varprior.prior.fixed_priors import EVERY, INTERCEPT, OVERDISPERSION, Assigned, covered
+from varprior.prior.fixed_priors import EVERY, INTERCEPT, OVERDISPERSION, Assigned, covered, key_title
 from varprior.prior.joint import JointPrior
 from varprior.prior.presets import into_tree
-from varprior.wording import count, number
+from varprior.wording import capital, count, number
 
 
 class _SideForm(PriorForm):
@@ -52,18 +62,19 @@ class CoefficientForm(_SideForm):
         prior, example = self._prior(joint, self.name), self._example(joint, self.name)
         default = dict(joint.spec.defaults).get(example.column.name)
         usual = default.prior if default else Normal(0, 1)
-        place = {"mu": getattr(prior, "mu", usual.mu), "sigma": getattr(prior, "sigma", usual.sigma)}
+        assert isinstance(prior, CoefficientPrior)
+        centre, scale = prior.placement() or (usual.mu, usual.sigma)
 
         def option(family: Any) -> Option:
-            start = family(*(place.get(name, each.start) for name, each in family.parameters().items()))
+            start = family.placed(centre, scale)
             return Option(f"{family.choice} ({family.__name__})", type(prior) is family, lambda _: start)
 
         can_share = len(covered(joint.coefficients, self.name)) > 1 or isinstance(prior, Horseshoe)
         fields = declared_fields(prior)
-        if "mu" in fields:
-            fields["mu"] = dataclasses.replace(
-                fields["mu"], parameter=dataclasses.replace(fields["mu"].parameter, start=usual.sigma)
-            )
+        for name, field in fields.items():
+            if field.parameter.kind == "location":
+                parameter = dataclasses.replace(field.parameter, start=usual.sigma)
+                fields[name] = dataclasses.replace(field, parameter=parameter)
         return [option(f) for f in COEFFICIENT_FAMILIES if can_share or f is not Horseshoe], list(fields.values())
 
     def _sentence(self, joint: JointPrior) -> str:
@@ -72,8 +83,8 @@ class CoefficientForm(_SideForm):
     def _default_origin(self) -> str:
         example = self._example(self._document.joint, self.name)
         if example.key is not None:
-            return f"Set for {'all slopes' if example.key == EVERY else example.key}."
-        return f"{example.origin[0].upper()}{example.origin[1:]}."
+            return f"Set for {key_title(example.key)}."
+        return f"{capital(example.origin)}."
 
 
 class DispersionForm(_SideForm):
@@ -116,7 +127,11 @@ class FixedPanel(QWidget):
         self.join.setToolTip(
             "Its standardised coefficients then share a variance, which the tree divides like any other."
         )
-        hint = label("Or halve the estimate (van Zwet): state its standard error.", role="muted", wrap=True)
+        hint = label(
+            "Or give the standard error that you expect, for a prior that halves the estimate (van Zwet).",
+            role="muted",
+            wrap=True,
+        )
         self._slope_tools = QWidget()
         self._slope_tools.setLayout(column(hint, row(self.error, button("Apply", self._van_zwet)), self.join))
         self.setLayout(column(self.scope, self.coefficient, self.dispersion, self._slope_tools, spacing=8))
@@ -143,7 +158,7 @@ class FixedPanel(QWidget):
         )
         if term != self._term or self._key not in self._keys:
             self._term, self._key = term, own[0].key or term
-        texts = [f"For {'all slopes' if key == EVERY else key}" for key in self._keys]
+        texts = [f"For {key_title(key)}" for key in self._keys]
         self.scope.set_options(texts, self._keys.index(self._key))
         self.coefficient.show_key(self._key, "Its prior" if self._key == term else texts[self._keys.index(self._key)])
         self.join.setEnabled(self._key in (term, EVERY))
@@ -156,7 +171,7 @@ class FixedPanel(QWidget):
     def _van_zwet(self) -> None:
         document = self._document
         try:
-            prior = Normal(0.0, typed_number(self.error.text(), "Standard error"))
+            prior = van_zwet(typed_number(self.error.text(), "Standard error"))
         except VarpriorError as error:
             document.refused.emit(error)
             return

@@ -45,7 +45,7 @@ def build_menus(
         targets = file.addMenu("Export &For")
         for name, target in TARGETS.items():
             _add(targets, f"{target.title}…", functools.partial(outputs.save_code, name))
-        _add(file, "Save Repor&t…", outputs.save_report)
+        _add(file, "Save Repor&t…", outputs.save_report, "Ctrl+Shift+R")
         _add(file, "Save &Plots…", outputs.save_plots)
         _add(file, "Save Tree as P&icture…", outputs.save_tree)
         file.addSeparator()
@@ -56,13 +56,11 @@ def build_menus(
     _add(file, "&Quit", window.close, _KEYS.Quit, "Ctrl+Q")
     view = bar.addMenu("&View")
     if editing is not None:
-        for group in (editing[0].view_actions, editing[0].tab_actions):
+        for group in (editing[0].view_actions, editing[0].tab_actions, editing[0].pane_actions):
             view.addActions(group)
             view.addSeparator()
     _add_appearances(view.addMenu("&Appearance"))
-    assistance = bar.addMenu("&Help")
-    _add(assistance, "&How to Use varprior", lambda: help.show_guide(window), _KEYS.HelpContents, "F1")
-    _add(assistance, "&About", lambda: help.show_about(window))
+    help.fill_menu(bar.addMenu("&Help"), window)
     return bar
 
 

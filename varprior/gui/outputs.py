@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QMainWindow
 
 from varprior import export
@@ -137,15 +139,22 @@ class Outputs:
         if path := prompts.file_to_write(self._window, title, kinds, f"{document.title}-{what}", document.folder):
 
             def done(remark: str) -> None:
-                self._window.statusBar().showMessage(f"Saved {path.name} in {path.parent}{remark}", 12000)
+                self._announce([path], remark)
 
             page.writer.submit(f"Writing {path.name}", lambda: write(path), done, self._banner.complain)
 
+    def _announce(self, paths: list[Path], remark: str = "") -> None:
+        saved = f"Saved {listing([path.name for path in paths])} in {paths[0].parent}{remark}"
+        if paths[0].suffix == ".html":
+            address = QUrl.fromLocalFile(paths[0].absolute())
+            self._banner.tell(f"{saved}.", {"Open it": lambda: QDesktopServices.openUrl(address)})
+        else:
+            self._window.statusBar().showMessage(saved, 8000)
+
     def _run(self, write: Callable[[], object], paths: list[Path]) -> None:
-        saved = f"Saved {listing([path.name for path in paths])} in {paths[0].parent}"
         self._session.runner.submit(
             f"Writing {paths[0].name}",
             write,
-            lambda _: self._window.statusBar().showMessage(saved, 8000),
+            lambda _: self._announce(paths),
             self._banner.complain,
         )

@@ -76,7 +76,9 @@ class PlotGrid(QScrollArea, Generic[AnyPanel]):
         self._fill()
         for view in self.views:
             view.update()
-        if self._revealed != (selected := (self._document.selection, self._document.term)):
+        # An edit of the tree can move the plots of a node that stays selected.
+        places = [i for i, view in enumerate(self.views) if view.highlighted]
+        if self._revealed != (selected := (self._document.selection, self._document.term, places, len(self.views))):
             self._revealed = selected
             self._reveal()
 
@@ -121,6 +123,8 @@ class PlotGrid(QScrollArea, Generic[AnyPanel]):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._arrange()
+        self._revealed = None
+        QTimer.singleShot(0, self, self.refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)

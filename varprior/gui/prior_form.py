@@ -128,7 +128,8 @@ class PriorForm(QFrame):
         self.stated.setText(textwrap.shorten(text, _BRIEF, placeholder=" …"))
         self.stated.setToolTip(tooltip(textwrap.shorten(text, _LONGEST_TIP, placeholder=" …")))
         self.stated.setVisible(bool(text))
-        self.elicit.setAccessibleName(f"Elicit: {self.heading.text()}")
+        for control, name in ((self.elicit, "Elicit"), (self.family, "Prior"), (self.reset, "Use default")):
+            control.setAccessibleName(f"{name}: {self.heading.text()}")
 
     def _node(self, spec: Spec) -> Node:
         return spec.forest[self.name]

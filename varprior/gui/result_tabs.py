@@ -31,6 +31,9 @@ class ResultTabs(QTabWidget):
         self.addTab(self.predictive, "Predictive")
         self.addTab(self.code, "Code")
         self.addTab(self.sensitivity, "Sensitivity")
+        self.tabBar().setAccessibleName("Plots, code and results")
+        for grid, name in ((self.shares, "shares"), (self.totals, "shares of the total"), (self.spreads, "spreads")):
+            grid.setAccessibleName(f"Plots of the {name}")
         self.setMinimumHeight(175)
         self.scale = Choice("Scale")
         self.scale.addItems(list(_SPREAD_TITLES))

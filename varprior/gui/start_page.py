@@ -8,6 +8,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QFrame, QLabel, QPushButton, QScrollArea
 
 from varprior.examples import EXAMPLES, resource
+from varprior.gui import help
 from varprior.gui.widgets import ElidedLabel, button, clear, column, label, panel, row
 
 _SHOWN_RECENT = 4
@@ -42,6 +43,7 @@ class StartPage(QScrollArea):
         self.open_button = button("Open a saved prior…", browse)
         for each in (self.new_button, self.design_button, self.open_button):
             each.setMinimumSize(190, 36)
+        self.tutorial_button = button("Tutorial", lambda: help.show(self.window(), help.TUTORIAL))
         line = self.fontMetrics().lineSpacing()
         self.examples = {
             example.name: _tile(
@@ -58,7 +60,9 @@ class StartPage(QScrollArea):
         self._no_recent = label("Priors that you open or save will appear here.", role="muted")
         page = panel(
             column(
-                row(icon, column(label("varprior", "hero"), tagline, spacing=0), None, spacing=16),
+                row(
+                    icon, column(label("varprior", "hero"), tagline, spacing=0), None, self.tutorial_button, spacing=16
+                ),
                 row(
                     self.new_button,
                     self.design_button,

@@ -7,6 +7,7 @@ from varprior.gui.prior_form import Field, Option, PriorForm, declared_fields
 from varprior.model.tree import Node
 from varprior.prior import choices, describe
 from varprior.prior.joint import JointPrior
+from varprior.wording import capital
 
 
 class TotalForm(PriorForm):
@@ -41,4 +42,4 @@ class TotalForm(PriorForm):
 
     def _default_origin(self) -> str:
         origin = describe.default_total_origin(self._document.spec)
-        return f"{origin[0].upper()}{origin[1:]}."
+        return f"{capital(origin)}."

@@ -15,6 +15,7 @@ from varprior.gui.menus import build_menus
 from varprior.gui.outputs import Outputs
 from varprior.gui.session import Session
 from varprior.gui.start_page import StartPage
+from varprior.gui.tab_order import step, tab_stops
 from varprior.gui.widgets import button, column, panel
 from varprior.gui.workspace import Workspace
 from varprior.prior.joint import JointPrior
@@ -73,6 +74,7 @@ class MainWindow(QMainWindow):
         outputs = Outputs(self, self.session, workspace, self.banner)
         workspace.model_edit_requested.connect(data.edit_model)
         workspace.component_requested.connect(data.add_component)
+        workspace.report_requested.connect(outputs.save_report)
         workspace.pin_requested.connect(outputs.toggle_pin)
         workspace.tabs.code.copy_requested.connect(outputs.copy_code)
         workspace.tabs.code.save_requested.connect(outputs.save_code)
@@ -103,6 +105,10 @@ class MainWindow(QMainWindow):
             (session.document or session.runner).cancel()
         else:
             runner.interrupt()
+
+    def focusNextPrevChild(self, next: bool) -> bool:
+        stops = [*tab_stops(self.banner), *self.workspace.stops, *tab_stops(self.progress)] if self.workspace else []
+        return step(self, [[stop] for stop in stops], next) or super().focusNextPrevChild(next)
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)

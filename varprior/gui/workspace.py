@@ -10,6 +10,7 @@ from varprior.gui.canvas import Canvas
 from varprior.gui.document import Document
 from varprior.gui.inspector import Inspector
 from varprior.gui.result_tabs import ResultTabs
+from varprior.gui.tab_order import step, tab_stops
 from varprior.gui.tree_actions import TreeActions
 from varprior.gui.widgets import ElidedLabel, action, button, column, label, panel, row, tooltip
 from varprior.plots.quantities import shorten
@@ -25,6 +26,7 @@ class Workspace(QWidget):
     model_edit_requested = Signal()
     component_requested = Signal()
     pin_requested = Signal()
+    report_requested = Signal()
 
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -53,7 +55,7 @@ class Workspace(QWidget):
         )
         self.pin.setCheckable(True)
         keys = QKeySequence.StandardKey
-        self.fit = action(self, "&Fit Tree", self.canvas.fit, "Ctrl+0", tip="Zoom to the whole tree")
+        self.fit = action(self, "Zoom to &Tree", self.canvas.fit, "Ctrl+0", tip="Zoom to the whole tree")
         self.view_actions = [
             self.pin,
             action(self, "Zoom &In", lambda: self.canvas.zoom(_ZOOM_STEP), keys.ZoomIn, "Ctrl+="),
@@ -68,12 +70,22 @@ class Workspace(QWidget):
             action(self, "&Fit the Model", self._fit_model, "F5", tip="Read the response, and compute the posterior"),
             action(self, "Fit with &Stan", lambda: self._fit_model(with_stan=True), "Shift+F5"),
         ]
+        self.pane_actions = [
+            action(self, "&Next Panel", lambda: self._focus_pane(True), "F6"),
+            action(self, "P&revious Panel", lambda: self._focus_pane(False), "Shift+F6"),
+        ]
+        self.fit_button = button("Fit model", self._fit_model)
+        self.fit_button.setToolTip(self.fit_actions[0].toolTip())
+        self.report_button = button("Save report…", self.report_requested.emit)
+        self.report_button.setToolTip("A web page with the prior, any fit, and a methods paragraph (Ctrl+Shift+R)")
         self.header = row(
             self.formula,
             self.facts,
             row(
                 button("Add component…", self.component_requested.emit),
                 button("Edit model…", self.model_edit_requested.emit),
+                self.fit_button,
+                self.report_button,
                 spacing=6,
             ),
             margins=(12, 5),
@@ -90,7 +102,6 @@ class Workspace(QWidget):
         layout = column(self.header, body, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
-        self.setTabOrder(self.canvas, self.inspector.division.reset)
         # Of the tree and the tabs, in proportion.
         self._heights: dict[QWidget | None, list[int]] = {
             self.tabs.predictive: [3000, 3000],
@@ -104,6 +115,21 @@ class Workspace(QWidget):
     def commit(self) -> None:
         """Applies a number that has been typed but not yet entered."""
         (self.guide if self.guide and self.guide.is_open else self.inspector).commit()
+
+    @property
+    def stops(self) -> list[QWidget]:
+        """In the order that Tab takes."""
+        return [*tab_stops(self.header), self.guide_button, *(stop for pane in self._panes() for stop in pane)]
+
+    def _panes(self) -> list[list[QWidget]]:
+        """The stops for Tab in the tree, the side panel and the tabs."""
+        side = self.guide.stops if self.guide and self.guide.is_open else tab_stops(self.inspector)
+        corner, page = self.tabs.cornerWidget(), self.tabs.currentWidget()
+        return [[self.canvas], side, [self.tabs.tabBar(), *tab_stops(corner), *tab_stops(page)]]
+
+    def _focus_pane(self, forwards: bool) -> None:
+        if not step(self.window(), self._panes(), forwards):
+            self.canvas.setFocus()
 
     def _fit_model(self, with_stan: bool = False) -> None:
         self.commit()

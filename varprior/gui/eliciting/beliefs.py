@@ -5,12 +5,12 @@ from typing import Literal
 from PySide6.QtWidgets import QSpinBox
 
 from varprior.elicit.shares import odds_window
+from varprior.elicit.starting import BINS, even_edges
 from varprior.elicit.subjects import Subject
 from varprior.errors import VarpriorError
 from varprior.gui.eliciting.chips import ChipBoard
 from varprior.gui.eliciting.entries import Editor, Entry, entered, spelled, unit_of
 from varprior.gui.eliciting.sheet import Sheet
-from varprior.gui.eliciting.starting import BINS, even_edges
 from varprior.gui.widgets import Choice, ElidedLabel, button, column, label, row
 from varprior.model import statements as said
 from varprior.plots.quantities import shorten

@@ -8,6 +8,7 @@ from varprior.elicit.records import Recalled, applied, recalled
 from varprior.elicit.subjects import Subject, subject
 from varprior.elicit.words import stated
 from varprior.errors import VarpriorError
+from varprior.gui import help
 from varprior.gui.bars import ProgressStrip
 from varprior.gui.document import Document
 from varprior.gui.eliciting.entries import BlankError
@@ -43,6 +44,7 @@ class ElicitDialog(FormDialog):
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._compute)
         self.setWindowTitle("Elicit a prior")
+        help.attach(self)
         self.title = ElidedLabel("What do you know?", role="title")
         self.about = Choice("The part to speak of")
         self.about.activated.connect(lambda index: self._turn_to(self._children[index]))

@@ -5,10 +5,10 @@ from functools import partial
 
 from PySide6.QtCore import Signal
 
+from varprior.elicit.starting import starting
 from varprior.elicit.subjects import Subject
 from varprior.gui.eliciting import beliefs, evidence
 from varprior.gui.eliciting.entries import Editor
-from varprior.gui.eliciting.starting import starting
 from varprior.gui.widgets import Choice, column
 from varprior.model import statements as said
 

@@ -1,12 +1,11 @@
 """A dialog for long forms whose parts come and go."""
 
-from itertools import pairwise
-
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QAbstractButton, QDialog, QLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QAbstractButton, QDialog
 
 from varprior.gui import prompts
+from varprior.gui.tab_order import step, tab_stops
 
 
 class FormDialog(QDialog):
@@ -35,17 +34,4 @@ class FormDialog(QDialog):
             self._entered()
 
     def focusNextPrevChild(self, next: bool) -> bool:
-        for first, second in pairwise(_tab_stops(self)):
-            self.setTabOrder(first, second)
-        return super().focusNextPrevChild(next)
-
-
-def _tab_stops(holder: QWidget | QLayout | None) -> list[QWidget]:
-    if isinstance(holder, QLayout):
-        items = filter(None, map(holder.itemAt, range(holder.count())))
-        return [stop for item in items for stop in _tab_stops(item.widget() or item.layout())]
-    if holder is None or holder.isHidden():
-        return []
-    if holder.focusPolicy() & Qt.FocusPolicy.TabFocus:
-        return [holder]
-    return _tab_stops(holder.widget() if isinstance(holder, QScrollArea) else holder.layout())
+        return step(self, [[stop] for stop in tab_stops(self)], next) or super().focusNextPrevChild(next)

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QAbstractButton, QButtonGroup, QRadioButton, QSizePolicy, QWidget
 
 from varprior.gui.widgets import column, label, menu_text, tooltip
@@ -18,6 +19,7 @@ def captioned(widget: QAbstractButton, text: str) -> QAbstractButton:
 
 class Options(QWidget):
     picked = Signal(int)  # by the user
+    entered = Signal()
 
     def __init__(self, question: str, texts: Sequence[str]) -> None:
         super().__init__()
@@ -43,6 +45,12 @@ class Options(QWidget):
             each.setChecked(position == index)
         self._group.setExclusive(True)
         self._group.blockSignals(False)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.entered.emit()
+        else:
+            super().keyPressEvent(event)
 
     def _toggled(self, index: int, checked: bool) -> None:
         if checked:

@@ -1,7 +1,5 @@
 """The guide's panel: where the user stands, the question, its outcome, and the way on."""
 
-import itertools
-
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QProgressBar, QPushButton, QScrollArea, QWidget
@@ -11,12 +9,14 @@ from varprior.elicit.guide import SUMMARY, Step
 from varprior.gui.canvas import Canvas
 from varprior.gui.density_grid import DensityGrid
 from varprior.gui.document import Document
+from varprior.gui.guiding.options import Options
 from varprior.gui.guiding.outcome import Outcome
 from varprior.gui.guiding.question import Question
 from varprior.gui.guiding.summary import Summary
 from varprior.gui.result_tabs import ResultTabs
+from varprior.gui.tab_order import tab_stops
 from varprior.gui.widgets import Choice, ElidedLabel, button, column, label, row, tooltip
-from varprior.prior.fixed_priors import EVERY
+from varprior.prior.fixed_priors import EVERY, key_title
 from varprior.prior.joint import JointPrior
 
 
@@ -46,7 +46,8 @@ class GuidePanel(QWidget):
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.summary = Summary(document)
         self._advice = label(
-            "Click a line to go back to it. The Predictive tab shows what the whole prior means for your outcome.",
+            "Click a line to go back to it. The Predictive tab shows what the whole prior means for your outcome. "
+            "Then choose Fit model, and Save report.",
             "muted",
             wrap=True,
         )
@@ -76,6 +77,12 @@ class GuidePanel(QWidget):
         document.rewound.connect(self._show_rewound)
         document.history.indexChanged.connect(self._show_undo)
         document.runner.activity_changed.connect(self._show_undo)
+
+    @property
+    def stops(self) -> list[QWidget]:
+        """For Tab, which reaches Next before the other buttons."""
+        controls = tab_stops(self.question or self.summary)
+        return [*tab_stops(self.terms), *controls, self.next, self.skip, self.back, self.undo]
 
     def begin(self) -> None:
         """Carries on from where it was closed, unless that was the end."""
@@ -184,7 +191,7 @@ class GuidePanel(QWidget):
         if not self.terms.isHidden():
             keys = [EVERY, *guide.slope_terms(joint)]
             self._term = self._term if self._term in keys else EVERY
-            self.terms.set_options(["For all slopes", *(f"For {key}" for key in keys[1:])], keys.index(self._term))
+            self.terms.set_options([f"For {key_title(key)}" for key in keys], keys.index(self._term))
             step = Step("coefficient", self._term)
         if (built_for := (step, joint.spec.model, guide.marked_nodes(joint, step))) != self._built_for:
             self._built_for = built_for
@@ -235,10 +242,8 @@ class GuidePanel(QWidget):
             self._scroll.setWidget(question)
             question.refresh()
             question.troubled.connect(self._show)
+            for options in question.findChildren(Options):
+                options.entered.connect(self._next)
             question.ticked.connect(lambda parts: self._select(parts or [question.step.name]))
-        controls = question.findChildren(QWidget) if question else [self.summary]
-        chain = [self.terms, *controls, self.next, self.skip, self.back, self.undo]
-        for first, second in itertools.pairwise(w for w in chain if w.focusPolicy() != Qt.FocusPolicy.NoFocus):
-            self.setTabOrder(first, second)
         if had_focus:
             self._focus()
