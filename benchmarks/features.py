@@ -8,11 +8,13 @@ except on the command line, where loading them is part of every call.
 
 import argparse
 import json
+import os
 import resource
 import subprocess
 import sys
 import tempfile
 import time
+import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -100,6 +102,7 @@ def through_the_window(data: Path) -> Features:
     from varprior.gui.launch import make_window
     from varprior.gui.outputs import Outputs
 
+    sys.excepthook = lambda *error: (traceback.print_exception(*error), os._exit(1))  # or Qt would carry on
     saved, window = data.with_name("prior.json"), make_window()
     window.resize(1280, 720)
     window.show()
