@@ -1,7 +1,10 @@
 """Tries the varprior of whichever Python runs this: the window opens an example and shows its Stan, and a fit runs."""
 
+import io
 import os
+import sys
 import time
+import traceback
 from collections.abc import Callable
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -25,13 +28,22 @@ def wait_until(happened: Callable[[], object], what: str) -> None:
         time.sleep(0.01)
 
 
+def stop(kind: type[BaseException], error: BaseException, trace: object) -> None:
+    """Left to itself, Qt carries on after an error in a slot."""
+    traceback.print_exception(error)
+    os._exit(1)
+
+
 def main() -> None:
     prior = vp.load(EXAMPLES[0].path)
     code = {target: prior.export(target) for target in export.TARGETS}
     assert "parameters {" in code["stan"]
     assert prior.fit(seed=1).sd(prior.components[0]).ppf(0.5) > 0
+    prior.plot().savefig(io.BytesIO(), format="png")
+    assert vp.example("disease").export("stan-model")  # a map needs the sparse solver
 
     QStandardPaths.setTestModeEnabled(True)  # away from the user's own settings and drafts
+    sys.excepthook = stop
     window = make_window()
     window.show()
     window.session.open(EXAMPLES[0].path)
