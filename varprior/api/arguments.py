@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from varprior.errors import VarpriorError
+from varprior.files.disk import require_not_input
 from varprior.model.edits import set_coefficient, set_correlation, set_fields
 from varprior.model.spec import Spec
 from varprior.numeric import Array, is_whole
@@ -78,5 +79,4 @@ def in_order(values: Any, components: tuple[str, ...], place: str) -> Array:
 
 
 def require_not_source(path: Path, joint: JointPrior) -> None:
-    if path.resolve() in {source.path.resolve() for source in joint.evidence.sources()}:
-        raise VarpriorError(f"File {path}", "That is a data file of this prior.", "Choose another name.")
+    require_not_input(path, joint.evidence.sources())

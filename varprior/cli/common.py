@@ -12,7 +12,7 @@ from varprior import api
 from varprior.api.arguments import require_not_source
 from varprior.errors import VarpriorError
 from varprior.examples import EXAMPLES, example
-from varprior.files.disk import as_path, replacing
+from varprior.files.disk import as_path, exists, replacing
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -57,7 +57,7 @@ def output_path(arguments: argparse.Namespace, prior: api.Prior, name: str | Non
 
 
 def require_free(path: Path, force: bool) -> Path:
-    if path.exists() and not force:
+    if exists(path) and not force:
         raise VarpriorError(f"File {path}", "It already exists.", "Choose another name, or add --force.")
     return path
 
