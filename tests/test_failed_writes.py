@@ -71,9 +71,7 @@ def test_an_export_of_several_files_is_all_or_nothing(failing, prior, tmp_path, 
     assert contents(tmp_path) == before
 
 
-@pytest.mark.parametrize(
-    "name", ["gone/p.stan", "trial.csv/p.stan", "x" * 300 + ".stan", ".", "/"], ids=len
-)
+@pytest.mark.parametrize("name", ["gone/p.stan", "trial.csv/p.stan", "x" * 300 + ".stan", ".", "/"], ids=len)
 def test_a_place_that_cannot_be_written_is_explained(name, prior, here, tmp_path):
     for write in (prior.save, lambda path: prior.export_files("stan", path, overwrite=True)):
         with pytest.raises(vp.VarpriorError, match="Nothing was overwritten"):
@@ -121,4 +119,11 @@ def test_a_statement_that_a_hand_edit_orphans_is_mentioned(tmp_path):
     content["coefficients"].clear()
     (tmp_path / "edited.json").write_text(json.dumps(content))
     with pytest.warns(vp.VarpriorWarning, match="Left out 1 statement"):
+        vp.load(tmp_path / "edited.json")
+
+
+def test_a_path_that_no_file_can_have_is_refused(tmp_path):
+    text = (DATA / "version1" / "counts.json").read_text("utf-8").replace('"rows.csv"', r'"\u0000"')
+    (tmp_path / "edited.json").write_text(text, "utf-8")
+    with pytest.raises(vp.VarpriorError, match="is not a path"):
         vp.load(tmp_path / "edited.json")

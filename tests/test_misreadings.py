@@ -345,3 +345,9 @@ def test_a_damaged_matrix_market_file_is_refused(body, words, here):
 def test_a_matrix_market_file_keeps_its_values(body, here):
     here("k.mtx", f"%%MatrixMarket matrix {body}")
     assert covariance(component("cov = 'k.mtx'", [1, 2])) == pytest.approx(dense.scaled(np.array([[5, 1], [1, 3]])))
+
+
+def test_a_matrix_with_a_row_too_many_is_told_so(here):
+    here("k.csv", ",K,L,M,N\nK,1,0,0,0\nL,0,1,0,0\nM,0,0,1,0\nN,0,0,0,1\nTotal,1,1,1,1\n")
+    with pytest.raises(vp.VarpriorError, match="only one side has Total"):
+        component("cov = 'k.csv'", list("KLMN"))

@@ -7,7 +7,7 @@ from typing import Any
 from varprior.errors import VarpriorError
 from varprior.files.cells import decimal_marks
 from varprior.files.frames import FrameTable
-from varprior.files.layout import decimal_mark
+from varprior.files.layout import decimal_mark, has_unnamed_row_names
 from varprior.files.sheets import Record, Sheet
 
 
@@ -66,9 +66,7 @@ class Grid:
         rows = self.rows()
         header = header or self.sheet.has_header
         names = next(rows)[1] if header else []
-        body = self.head[1:]
-        unnamed = bool(body) and all(len(cells) == len(names) + 1 for cells in body)
-        if header and (not names[0] or (unnamed and len({cells[0] for cells in body}) == len(body))):
+        if header and (not names[0] or has_unnamed_row_names(names, self.head[1:])):
             return names[not names[0] :], ((line, cells[1:]) for line, cells in rows)
         return names, rows
 

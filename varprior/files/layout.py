@@ -29,7 +29,7 @@ def find_layout(sheet: Sheet, header: int | None) -> Layout:
     width = _usual_width(table)
     position = 0 if header else next((i for i in range(len(rows)) if _is_header(table[i:], width)), 0)
     (line, names), body = rows[position], table[position + 1 :]
-    return Layout(line, ["", *names] if _has_unnamed_row_names(names, body) else names, body)
+    return Layout(line, ["", *names] if has_unnamed_row_names(names, body) else names, body)
 
 
 def decimal_mark(rows: list[list[str]], separator: str | None) -> str | None:
@@ -79,7 +79,7 @@ def _is_header(rows: list[list[str]], width: int) -> bool:
     return 2 * _filled(first) > width or (width == 2 and len(first) == 2 and not first[0])
 
 
-def _has_unnamed_row_names(names: list[str], body: list[list[str]]) -> bool:
+def has_unnamed_row_names(names: list[str], body: list[list[str]]) -> bool:
     """R's write.table leaves the row names out of the header."""
     one_longer = bool(body) and all(len(cells) == len(names) + 1 for cells in body)
     return one_longer and any(cells[-1] for cells in body) and len({cells[0] for cells in body}) == len(body)

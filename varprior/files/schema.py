@@ -53,6 +53,10 @@ class SavedFile(_Entry, frozen=True):
     sha256: str
     options: ReadOptions = ReadOptions()
 
+    def __post_init__(self) -> None:
+        if not self.path or "\0" in self.path:
+            raise ValueError(f"{self.path!r} is not a path")
+
 
 class SavedSpectrum(_Entry, frozen=True):
     """`first` and `second` give the weight of each component in the split's two children."""

@@ -52,7 +52,7 @@ def _find_labels(first: list[str], corners: list[str], widest: int, place: str) 
             return first[1:], True
         if len(first) == below and widest <= below + 1 and (widest > below or _same(first, corners)):
             return first, True
-        if len(first) == below == widest:
+        if len(first) == below == widest and (is_number(corners[0]) or corners[0] not in first):
             return first, False
     if first[1:] and not any(is_number(cell) or cell in MISSING_TEXT for cell in first[1:]):
         odd = sorted(set(first[1:]) ^ set(corners)) if not any(map(is_number, corners)) else []

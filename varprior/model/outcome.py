@@ -78,25 +78,17 @@ def _read(expr: Expr | None, otherwise: float, model: Model, columns: Columns, k
 def read_observations(model: Model, columns: Columns, keep: Mask) -> Observations:
     outcome = model.formula.outcome
     y, observed = _read(outcome.response, 0.0, model, columns, keep)
-    sizes, stated = [], keep
-    for expr in (_trials_alone(outcome), outcome.se):
-        values, known = _read(expr, 1.0, model, columns, keep)
-        sizes.append(values)
-        if expr is not None:
-            stated = known
-            columns.refuse(observed, ~stated[observed], f"There is a response, but {expr} is empty.")
-    trials, se = sizes
     if model.likelihood is not GAUSSIAN:
         counts = y[observed]
         cause = f"The response, {outcome.response}, is not a whole number from 0 to 2 billion."
         columns.refuse(observed, (counts < 0) | (counts != counts.round()) | (counts > 2e9), cause)
+    sizes = read_sizes(model, columns, keep)
+    cause = f"There is a response, but {_trials_alone(outcome) or outcome.se} is empty."
+    columns.refuse(keep, observed[keep] & ~sizes.stated, cause)
     if model.likelihood is BINOMIAL:
         limit = f"the number of trials, {outcome.trials}" if outcome.trials else "1, and the formula gives no trials(n)"
-        columns.refuse(observed, y[observed] > trials[observed], f"The response is above {limit}.")
-        columns.refuse(observed, trials[observed] % 1 != 0, "The number of trials is not a whole number.")
-    return Observations(
-        trials[keep], se[keep], read_offset(model, columns, keep), stated[keep], y[keep], observed[keep]
-    )
+        columns.refuse(keep, y[keep] > sizes.trials, f"The response is above {limit}.")
+    return Observations(sizes.trials, sizes.se, sizes.offset, sizes.stated, y[keep], observed[keep])
 
 
 def _numbers(expr: Expr, columns: Columns, rows: Mask, is_response: bool, yes_and_no: bool) -> Array:
