@@ -6,22 +6,22 @@ import numpy as np
 
 from varprior.errors import VarpriorError
 from varprior.model.columns import ROW
+from varprior.model.design import responses
 from varprior.model.likelihood import GAUSSIAN, Model
 from varprior.model.table import Table
-from varprior.prior.evidence import Evidence
 
 COUNTS = "The response holds counts and the offset is a log, which suits Counts (poisson), not Measurements."
 _ROWS_SEEN, _COLUMNS_SEEN = 30, 100
 
 
-def looks_like_counts(model: Model, evidence: Evidence) -> bool:
+def looks_like_counts(model: Model, table: Table) -> bool:
     """Of a Gaussian model. Whole numbers alone are no sign, since scores are whole too."""
     if model.likelihood is not GAUSSIAN or model.formula.outcome.se is not None:
         return False
     if not any(part.is_call("log") for offset in model.formula.offsets for part in offset.walk()):
         return False
     try:
-        values = evidence.responses(evidence.offset())[0]
+        values = responses(model, table, np.ones(table.rows, bool))[0]
     except VarpriorError:
         return False
     return bool(len(values) and np.all((values >= 0) & (values == np.round(values))))

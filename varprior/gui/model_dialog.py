@@ -42,7 +42,6 @@ class CheckedModel:
     evidence: Evidence
     scale: OutcomeScale
     defaults: tuple[tuple[str, Default], ...]
-    looks_like_counts: bool = False
 
 
 class ModelDialog(QDialog):
@@ -55,6 +54,7 @@ class ModelDialog(QDialog):
         self._stamps = self._stamp_files()
         self._accepting = False
         self._wants_component = False
+        self._caution = ""
         self._family_is_chosen = spec is not None
         self._suggested = _formula_for(inputs.table)
         self.checked: CheckedModel | None = None
@@ -216,6 +216,7 @@ class ModelDialog(QDialog):
 
     def _check(self) -> None:
         self._pause.stop()
+        self._caution = ""
         table, text, likelihood = self.rows.table, self.formula.toPlainText(), LIKELIHOODS[self.family.currentIndex()]
         stated = self.scale.text().strip() if likelihood is GAUSSIAN else ""
         for widget in (self._scale_label, self.scale):
@@ -234,24 +235,31 @@ class ModelDialog(QDialog):
             model, scale = make_model(text, likelihood.name), typed_number(stated, "Outcome scale") if stated else None
             evidence = Evidence(model, Inputs.of(table, self._files))
             spec = Spec(model, default_forest(model), choose_scale(model, evidence.response_sd, scale))
-            defaults = with_defaults(spec, evidence).defaults
-            return CheckedModel(model, evidence, spec.scale, defaults, hints.looks_like_counts(model, evidence))
+            return CheckedModel(model, evidence, spec.scale, with_defaults(spec, evidence).defaults)
+
+        def go_on(are_counts: bool) -> None:
+            if are_counts and not self._family_is_chosen:
+                self.family.setCurrentIndex(LIKELIHOODS.index(POISSON))  # this holds back Create, so that it is seen
+                self._check()
+            else:
+                self._caution = hints.COUNTS * are_counts
+                self.runner.submit("Checking the model", work, self._passed, self._failed)
+
+        def sniff() -> bool:
+            """Apart from the work, which refuses a Gaussian BYM2 model for another reason."""
+            return hints.looks_like_counts(make_model(text, likelihood.name), table)
 
         self.runner.cancel()
-        self.runner.submit("Checking the model", work, self._passed, self._failed)
+        self.runner.submit("Checking the model", sniff, go_on, self._failed)
 
     def _show_roles(self, text: str) -> None:
         with contextlib.suppress(VarpriorError):
             self.picker.show_roles(read_roles(text), _mentioned(text))
 
     def _passed(self, checked: CheckedModel) -> None:
-        if checked.looks_like_counts and not self._family_is_chosen:
-            self.family.setCurrentIndex(LIKELIHOODS.index(POISSON))  # which also holds back Create, so that it is seen
-            self._check()
-            return
         self.checked, self._stamps = checked, self._stamp_files()
         sentences = describe.design_sentences(checked.model, checked.evidence.summary, checked.scale)
-        self.verdict.tell(sentences, caution=hints.COUNTS * checked.looks_like_counts)
+        self.verdict.tell(sentences, self._caution)
         self.accept_button.setEnabled(True)
         if self._accepting:
             self.accept()
@@ -259,7 +267,7 @@ class ModelDialog(QDialog):
     def _failed(self, error: VarpriorError) -> None:
         self._accepting, self._stamps = False, self._stamp_files()
         self.formula.mark(error.span)
-        self.verdict.complain(error)
+        self.verdict.complain(error, self._caution)
         self.accept_button.setEnabled(False)
 
 

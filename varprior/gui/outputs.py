@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMainWindow
 from varprior import export
 from varprior.api import Prior
 from varprior.errors import VarpriorError
-from varprior.files.disk import write_bytes, write_together
+from varprior.files.disk import exists, write_bytes, write_together
 from varprior.gui import prompts
 from varprior.gui.bars import Banner
 from varprior.gui.density_grid import DensityGrid
@@ -61,7 +61,7 @@ class Outputs:
 
         def write(files: dict[Path, str]) -> None:
             # The file dialog has asked about the first.
-            if others := [each.name for each in files if each != path and each.exists()]:
+            if others := [each.name for each in files if each != path and exists(each)]:
                 question, buttons = f"Replace {listing(others)}?", Button.Yes | Button.Cancel
                 if prompts.ask(self._window, question, "They go with the code.", buttons, Button.Cancel) != Button.Yes:
                     return

@@ -31,9 +31,10 @@ class Verdict(QWidget):
         self.problem.setVisible(bool(caution))
         self.withdraw_choices()
 
-    def complain(self, error: VarpriorError) -> None:
+    def complain(self, error: VarpriorError, caution: str = "") -> None:
         self._error = error if isinstance(error, AmbiguityError) else None
-        self.problem.setText(f"{error.place}: {error.cause}" if self._error else error.message)
+        message = f"{error.place}: {error.cause}" if self._error else error.message
+        self.problem.setText(f"{caution}\n{message}".strip())
         self.problem.show()
         self.status.hide()
         self.choices.set_options(list(self._error.choices.values()) if self._error else [], -1)
