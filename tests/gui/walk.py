@@ -53,8 +53,7 @@ def shown(window):
     elif tab is space.tabs.code:
         seen["code"] = tab.text.toPlainText()
     elif tab is space.tabs.predictive:
-        tab.page.grab()  # its words are set as it is painted
-        seen["simulated"] = tab.page.summary.text()
+        seen["simulated"] = (tab.page.message if tab.page.message.isVisible() else tab.page.summary).text()
     return seen
 
 

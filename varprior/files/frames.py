@@ -51,8 +51,8 @@ class FrameTable(TextTable):
             if len(values) != rows:
                 cause = f"It has {count(len(values), 'value')} where another column has {rows:,}."
                 raise VarpriorError(f"Data, column {name}", cause, "Give every column one value per row.")
-        if hasattr(index := getattr(frame, "index", None), "nlevels"):  # pandas names its margins there
-            levels = map(index.get_level_values, range(index.nlevels))
+        if hasattr(getattr(frame, "index", None), "nlevels"):  # pandas names its margins there
+            levels = map(frame.index.get_level_values, range(frame.index.nlevels))
             self._row_names = [np.array(level, dtype=object) for level in levels if level.dtype.kind == "O"]
         return snapshots
 

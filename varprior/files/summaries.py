@@ -42,7 +42,9 @@ def refuse(table: Table, labels: Sequence[Factor], used: Collection[str]) -> Non
     for name in names:
         with contextlib.suppress(VarpriorError):
             numbers[name] = table.numbers(name)
-    words = sum((~table.missing(name) for name in names if name not in numbers), np.zeros(table.rows, int))
+    words = np.zeros(table.rows, np.intp)
+    for name in set(names) - numbers.keys():
+        words += ~table.missing(name)
     for factor in labels:
         texts = factor.texts()
         rows = np.flatnonzero(np.isin(factor.codes, [i for i, text in enumerate(texts) if is_label(text)]))
