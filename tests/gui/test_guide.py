@@ -166,7 +166,7 @@ def test_the_keyboard_alone_will_do(user):
 
     user.press("Ctrl+J", "Down", "Tab", "Tab", "Space", "Tab", "Space", "Tab", "Return")
     assert user.prior.tree == "s1 = (county, spatial); total = (cluster, s1)"
-    user.press("Down", "Tab", "Space", "Tab", "Right")
+    user.press("Down", "Tab", "Return", "Tab", "Right")
     assert user.prior.shares["s1"] == vp.PC1(0.755)
     onwards()
     user.press("Return")  # on an answer, this is Next

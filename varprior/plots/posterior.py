@@ -58,6 +58,8 @@ class PosteriorPlot(DensityPlot):
             text.set(parse_math=False, clip_on=False)
         for text, points in ((self._title, 29), (self._caption, 17), (self._prior_caption, 5.5)):
             text.set_transform(self._raised(points))
+        for text in (*self._bar_labels, *self._prior_labels):
+            text.set_transform(self._raised(2.5))  # clear of the curves in the lowest of panels
 
     def frame(self, title: str, axis: Axis, is_share: bool, palette: Palette, highlighted: bool) -> None:
         super().frame(title, axis, is_share, palette, highlighted)

@@ -47,10 +47,14 @@ class Options(QWidget):
         self._group.blockSignals(False)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        """Enter picks an answer, and once it is picked goes on."""
+        focused = next((each for each in self.buttons if each.hasFocus()), None)
+        if focused is None or event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            super().keyPressEvent(event)
+        elif focused.isChecked():
             self.entered.emit()
         else:
-            super().keyPressEvent(event)
+            focused.click()
 
     def _toggled(self, index: int, checked: bool) -> None:
         if checked:
