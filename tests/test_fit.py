@@ -440,3 +440,19 @@ def test_effects_on_one_column_are_summed_by_label():
 def test_the_brms_preset_counts_as_having_seen_the_response(trial):
     blind = vp.make_prior("y ~ (1|a)", trial, outcome_scale=1, coefficients={"Intercept": vp.StudentT(3, 7, 9)})
     assert (reads_response(blind.joint), reads_response(vp.presets.brms(blind).joint)) == (False, True)
+
+
+def test_a_nested_component_is_also_given_as_a_share_of_the_total(prior):
+    """That is how a heritability is read."""
+    found = prior.fit(ess=1000)
+    assert "share of a in s2" in str(found)
+    draws = found.sample()
+    assert draws["share of a in s2"] == pytest.approx((draws["sd of a"] / draws["sd of s2"]) ** 2)
+
+
+def test_the_summary_gives_a_slope_per_unit():
+    rng = np.random.default_rng(13)
+    g, x = np.arange(200) % 20, rng.normal(0, 100, 200)
+    y = x * rng.normal(0, 0.05, 20)[g] + rng.normal(size=200)
+    found = vp.make_prior("y ~ x + (0 + x|g)", {"y": y, "x": x, "g": g}).fit(ess=1000)
+    assert f"per unit it is {found.sd_per_unit('x|g').median():.3g}" in " ".join(str(found).split())

@@ -109,6 +109,7 @@ def unknowns(joint: JointPrior, draws: Draws) -> list[Unknown]:
     found = [Unknown("sd", name) for name in (*spec.components, *(split.name for split in forest.splits))]
     for split in forest.splits:
         found += [Unknown("share", child) for child in split.child_names[: 1 if len(split.children) == 2 else None]]
+    found += [Unknown("share of total", name) for name in spec.components if len(forest.path(name)) > 2]
     for block in spec.model.formula.blocks:
         found += [
             Unknown("correlation", *pair) for pair in itertools.combinations(describe.block_names(spec, block), 2)

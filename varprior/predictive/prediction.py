@@ -18,7 +18,7 @@ from varprior.predictive.question import Question, Range
 from varprior.predictive.simulator import Simulator
 from varprior.predictive.views import VIEWS, Scale, View, has_exposure, view_titles
 from varprior.prior.joint import JointPrior
-from varprior.wording import count, listing
+from varprior.wording import count, listing, percent
 
 
 class Prediction:
@@ -143,9 +143,10 @@ class Prediction:
         unchecked = self._likelihood is GAUSSIAN and self.question.possible is None
         ranged = bool(self.question.plausible or self.question.plausible_rate)
         said = "How much may lie outside the plausible range is for you to judge. Nothing else is flagged."
-        return (
-            said if ranged else "Nothing is flagged."
-        ) + " To check for impossible values, state what is possible." * unchecked
+        said = said if ranged else "Nothing is flagged."
+        if (possible := self.question.possible) and (share := sum(self.outcomes.beyond(possible))):
+            said += f" {percent(share)} of the simulated outcomes are impossible, and over 10% would be flagged."
+        return said + " To check for impossible values, state what is possible." * unchecked
 
     @functools.cached_property
     def notes(self) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ import textwrap
 from collections.abc import Sequence
 
 from varprior.fit.posterior import BUILT_IN, Posterior
+from varprior.fit.readings import readings
 from varprior.fit.weights import LARGEST_K
 from varprior.sensitivity import scaling
 from varprior.sensitivity.agreement import Ranking
@@ -77,7 +78,7 @@ def fit_sentences(posterior: Posterior) -> list[str]:
     else:
         error = posterior.log_marginal_likelihood_error or 0.0
         sentences.append(f"The log marginal likelihood is {Estimate(evidence, error)}.")
-    return [*sentences, *found.notices]
+    return [*sentences, *readings(posterior), *found.notices]
 
 
 def sensitivity_cells(result: Sensitivity) -> Cells:
