@@ -45,6 +45,7 @@ def room_for(size):
 
 
 @pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.slow
 def test_a_full_disk_leaves_the_old_output(name, prior, here, tmp_path, capsys):
     prior.save("prior.json")
     assert main([*COMMANDS[name], "-o", name]) == 0

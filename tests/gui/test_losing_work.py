@@ -65,6 +65,7 @@ def come_back(user):
     user.wait()
 
 
+@pytest.mark.slow
 def test_a_window_killed_while_it_computes_gives_the_work_back_when_its_file_is_opened(user, prior):
     prior.save("prior.json")
     script = """if True:
@@ -181,6 +182,7 @@ def test_cancelling_a_long_change_keeps_a_note_typed_meanwhile(editor, slow_spec
     ],
     ids=["fit", "simulation", "elicitation"],
 )
+@pytest.mark.slow
 def test_closing_during_a_computation_saves_the_work_and_stops_it(worker, asked, monkeypatch, module, function, start):
     threads = []
 
