@@ -36,6 +36,8 @@ def check(user):
         twin.session.document.pin(user.document.pinned)
         twin.workspace.tabs.setCurrentIndex(0 if tabs.currentWidget() is tabs.sensitivity else tabs.currentIndex())
         twin.show()
+        if (scope := user.inspector.fixed.scope).isVisible():  # a choice of view, not part of the prior
+            twin.workspace.inspector.fixed.scope.activated.emit(scope.currentIndex())
         rest(twin, user.qtbot)
         expected = shown(twin)
     finally:
