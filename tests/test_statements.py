@@ -199,3 +199,9 @@ def test_a_statement_goes_when_it_no_longer_applies(flat):
 def test_a_statement_on_the_wrong_thing_is_refused(prior, statement, where, cause):
     with pytest.raises(vp.VarpriorError, match=cause):
         prior.elicit(statement, **where)
+
+
+def test_a_many_way_split_has_no_spectrum_at_hand(flat):
+    """The guide asks for one when it explains an expected share."""
+    after = flat.elicit(elicit.Expected(0.2, 0.7), share="a").apply().joint
+    assert after.evidence.at_hand(after.spec.forest["total"]) is None

@@ -35,7 +35,7 @@ class Pattern:
 
     def __init__(self, marked: Matrix) -> None:
         self.size: int = marked.shape[0]
-        self.upper = sparse.triu(marked + sparse.eye_array(self.size), format="csc")
+        self.upper = sparse.triu(sparse.coo_array(marked + sparse.eye_array(self.size)), format="csc")
         self.upper.sort_indices()
         self.rows = self.upper.indices.astype(np.intp)
         self.columns = np.repeat(np.arange(self.size), np.diff(self.upper.indptr))

@@ -141,7 +141,7 @@ class Evidence:
 
     def at_hand(self, split: Node) -> Spectrum | None:
         try:
-            return self.spectrum(split) if self.is_quick(split) else None
+            return self.spectrum(split) if len(split.children) == 2 and self.is_quick(split) else None
         except VarpriorError:  # said in full if a PC prior is asked for
             return None
 
