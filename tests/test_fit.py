@@ -17,6 +17,8 @@ from varprior.fit.gaussian import GaussianIntegral
 from varprior.fit.hyper import Hyper, Values
 from varprior.fit.laplace import LaplaceIntegral
 from varprior.fit.observed import Observed
+from varprior.fit.proposals import Component, Round
+from varprior.fit.target import Target
 from varprior.linalg import batches
 from varprior.progress import Cancelled, reporting_to
 from varprior.sensitivity.response import reads_response
@@ -309,6 +311,20 @@ def test_a_seed_fixes_the_result_and_the_diagnostics_are_kept():
     assert first.sd("a").median() == again.sd("a").median() != other.sd("a").median()
     assert first.diagnostics.ess >= 1000
     assert first.diagnostics.pareto_k <= 0.7
+
+
+@pytest.mark.parametrize("formula", ["y | se(s) ~ (1|g)", "y ~ (1|g)", "y ~ (1|g) + (1|h)"])
+def test_a_round_follows_its_density_for_every_seed(formula):
+    """Not only on average: evenly spread points can fall into step with those that choose the defensive draws."""
+    rows = np.arange(36)
+    joint = vp.make_prior(formula, {"y": np.sin(rows), "s": np.ones(36), "g": rows % 6, "h": rows // 9}).joint
+    target = Target(Hyper(joint), GaussianIntegral(Observed(joint)))
+    proposal = Round([Component(np.zeros(target.size), 1e-4 * np.eye(target.size), 1)], 20_000, target)
+    for seed in range(8):
+        points = proposal.draw(np.random.default_rng(seed))
+        log_normal = stats.norm.logpdf(points, 0, 0.01).sum(axis=1)
+        weights = np.exp(log_normal - proposal.log_density(points, target.log_priors(points)[1]))
+        assert weights @ (points[:, 0] < 0) == pytest.approx(0.5, abs=0.008)
 
 
 def test_the_density_integrates_to_the_cdf(prior):

@@ -54,7 +54,8 @@ class Round:
                 each.centre + (radii * special.ndtri(uniform[:, :size])) @ np.linalg.cholesky(each.scatter).T
             )
         points = np.concatenate(batches)
-        choice, level = _even(len(points), 2, rng).T
+        # Shuffled, or this sequence could run in step with the first, and replace the points of one side only.
+        choice, level = rng.permutation(_even(len(points), 2, rng)).T
         for i in range(size):
             replaced = (choice * size / _DEFENSIVE).astype(int) == i
             if replaced.any():

@@ -109,7 +109,8 @@ def sample(target: Target, budget: Budget, rng: np.random.Generator, hint: str =
         is_hopeless = efficiency < _HOPELESS or ess + room * efficiency < LEAST_ESS
         if is_stuck and room > first and integral.work_harder():
             # The noisier draws would spoil the rest, so they go. What they taught the proposal stays.
-            pool, count, rounds, ess, wanted = _Pool(target), first, _TRIAL_ROUNDS - 2, 0.0, budget.wanted(integral)
+            pool, count, rounds, ess = _Pool(target), first, _TRIAL_ROUNDS - 2, 0.0
+            wanted = min(wanted, 2 * budget.wanted(integral))
         elif rounds >= _ROUNDS or room < first or (rounds > _TRIAL_ROUNDS + 1 and is_hopeless):
             break
         elif efficiency < _NOISY and rounds < _TRIAL_ROUNDS:
