@@ -60,4 +60,4 @@ def prior(trial):
 def pytest_collection_modifyitems(items):
     for item in items:
         if item.get_closest_marker("slow") and not os.environ.get("VARPRIOR_SLOW"):
-            item.add_marker(pytest.mark.skip(reason="compiles and samples whole models (set VARPRIOR_SLOW=1)"))
+            item.add_marker(pytest.mark.skip(reason="slow (set VARPRIOR_SLOW=1)"))

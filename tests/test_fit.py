@@ -306,6 +306,25 @@ def test_priors_that_reach_over_hundreds_of_orders_of_magnitude():
     assert found.variance("eps").cdf(exact) == pytest.approx(LEVELS, abs=0.015)
 
 
+@pytest.mark.parametrize("tree", [None, "s = (a, b); t = (s, eps)", "s = (a, eps); t = (b, s)"])
+def test_a_loose_component_beside_two_that_are_pinned_down(tree):
+    """In totals and shares this posterior is a thin, curved ridge. The design is balanced, so it is a product of
+    three sums of squares, and those of b and eps all but fix their variances.
+    """
+    rng = np.random.default_rng(15)
+    y = rng.normal(size=(6, 1)) + 0.7 * rng.normal(size=8000) + rng.normal(size=(6, 8000))
+    rows = np.arange(y.size)
+    data = {"y": y.ravel(), "a": rows // 8000, "b": rows % 8000}
+    prior = vp.make_prior("y ~ (1|a) + (1|b)", data, tree=tree, coefficients={"Intercept": vp.Flat()})
+    noise = ((y - y.mean(axis=0) - y.mean(axis=1, keepdims=True) + y.mean()) ** 2).sum() / 5 / 7999
+    grid, known = np.linspace(-4, 5, 2000), np.log([y.mean(axis=0).var(ddof=1) - noise / 6, noise])
+    log_density = prior.logpdf({"a": grid, "b": known[0], "eps": known[1]})
+    masses = np.exp(log_density - 2.5 * (grid + y.mean(axis=1).var(ddof=1) / np.exp(grid)))
+    found = fit(prior, ess=3000)
+    assert found.variance("a").cdf(np.exp(grid_quantiles(grid, masses))) == pytest.approx(LEVELS, abs=0.015)
+    assert found.diagnostics.ess > 0.5 * found.diagnostics.draws
+
+
 def test_a_seed_fixes_the_result_and_the_diagnostics_are_kept():
     first, again, other = (fit(models.built("poisson"), seed, 1000) for seed in (1, 1, 2))
     assert first.sd("a").median() == again.sd("a").median() != other.sd("a").median()

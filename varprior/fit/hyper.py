@@ -79,7 +79,7 @@ class Hyper:
             if isinstance(each.prior, StudentT):
                 half = each.prior.df / 2
                 found.append(Coordinate("mixing", each.column.name, Affine(LogGamma(half), math.log(half), -1.0)))
-        self.coordinates = found
+        self.coordinates, self.forest = found, spec.forest
 
     def log_densities(self, points: Array) -> list[Array]:
         """Of each coordinate, for points in rows."""

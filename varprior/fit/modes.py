@@ -1,7 +1,8 @@
 """Finds where the posterior of the variances lies, by Newton's method with differences as wide as the posterior."""
 
 import itertools
-from collections.abc import Iterable
+import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from varprior.numeric import Array
 _WIDEST, _FIRST_WIDTH = 0.5, 0.05
 _STEP_SIZES = np.array([3, 1, 0.4, 0.1, 0.02])[:, None]
 _NEGLIGIBLE, _FAR_APART = 15.0, 2.0
+_WELL_KNOWN = 0.2  # as the sd of a log variance
 _SCREENING_SECONDS, _COSTLY = 0.3, 0.002
 
 
@@ -36,16 +38,17 @@ def find_modes(target: Target, rng: np.random.Generator) -> list[Mode]:
     size, seconds = target.size, target.integral.seconds
     draws = int(np.clip(_SCREENING_SECONDS / seconds, 8, 50 * size))
     levels = np.vstack([np.full(size, 0.5), rng.uniform(0.001, 0.999, (draws, size))])
-    from_data = np.zeros((1, size))
-    points = np.vstack([from_data, np.column_stack([target.from_priors(i, p) for i, p in enumerate(levels.T)])])
-    heights = np.concatenate([target.log_density(from_data), target.log_density(points[1:])])
+    points = np.vstack([_anchor(target), target.prior_quantiles(levels)])
+    heights = target.log_density(points)
     modes: list[Mode] = []
 
     def climb_from(starts: Iterable[int]) -> None:
         for start in starts:
             if seconds > _COSTLY and any(_rises_to(target, points[start], mode) for mode in modes):
                 continue
-            if np.isfinite(heights[start]) and (mode := _climb(target, points[start], float(heights[start]), modes)):
+            if np.isfinite(heights[start]) and (
+                mode := _climb(target.log_density, points[start], float(heights[start]), modes)
+            ):
                 modes.append(mode)
 
     climb_from(dict.fromkeys([int(heights.argmax()), 0, 1]))
@@ -54,6 +57,30 @@ def find_modes(target: Target, rng: np.random.Generator) -> list[Mode]:
         affordable = int(np.clip(_SCREENING_SECONDS / (5 * (size + 2) ** 2 * seconds), 1, 6))
         climb_from(np.argsort(-heights)[:affordable])
     return [mode for mode in modes if mode.log_mass > max(other.log_mass for other in modes) - _NEGLIGIBLE]
+
+
+def _anchor(target: Target) -> Array:
+    """Climbs from the data's scale in the components' own log variances, where a likelihood is nearly separable.
+    Anchors the target on those that it finds well known, and returns the point that it reached.
+    """
+    hyper, names = target.hyper, list(target.hyper.forest.leaves)
+
+    def on_the_line(points: Array) -> Array:
+        own = {name: each + 4 * move for (name, each), move in zip(even.items(), points.T, strict=False)}
+        return hyper.encode(replace(hyper.decode(target.line(points)), log_variances=own))
+
+    def log_density(points: Array) -> Array:
+        return target.log_density(target.from_line(on_the_line(points)))
+
+    origin = np.zeros((1, target.size))
+    even = dict.fromkeys(names, target.integral.log_typical - math.log(len(names)))
+    if not np.isfinite(height := float(log_density(origin)[0])):
+        return origin
+    mode = _climb(log_density, origin[0], height, [])
+    assert mode is not None
+    line, sds = on_the_line(mode.point[None]), 4 * np.linalg.norm(mode.root[: len(names)], axis=1)
+    target.anchor([names[i] for i in np.argsort(sds) if sds[i] < _WELL_KNOWN])
+    return target.from_line(line)
 
 
 def _rises_to(target: Target, point: Array, mode: Mode) -> bool:
@@ -75,16 +102,16 @@ def _rivals(target: Target, point: Array) -> Array:
     return np.concatenate(rivals)
 
 
-def _climb(target: Target, point: Array, height: float, known: list[Mode]) -> Mode | None:
+def _climb(log_density: Callable[[Array], Array], point: Array, height: float, known: list[Mode]) -> Mode | None:
     """None if it arrives at a known one."""
-    size = target.size
+    size = len(point)
     unit, root = np.eye(size), _FIRST_WIDTH * np.eye(size)
     pairs = np.array(list(itertools.combinations(range(size), 2)), np.intp).reshape(-1, 2).T
     moves = np.vstack([unit, -unit, unit[pairs[0]] + unit[pairs[1]]]) / 2
     for _ in range(50):
         if any(mode.holds(point) for mode in known):
             return None
-        rises = target.log_density(point + moves @ root.T) - height
+        rises = log_density(point + moves @ root.T) - height
         rises = np.where(np.isfinite(rises), rises, -1e3)
         up, down, both = rises[:size], rises[size : 2 * size], rises[2 * size :]
         curvature = np.diag(-4 * (up + down))
@@ -96,7 +123,7 @@ def _climb(target: Target, point: Array, height: float, known: list[Mode]) -> Mo
         axes, widths, _ = np.linalg.svd(root @ directions / np.sqrt(sizes))
         former, root = root, axes * widths.clip(1e-9, _WIDEST)
         trials = point + _STEP_SIZES * step
-        heights = target.log_density(trials)
+        heights = log_density(trials)
         gain = float(heights.max()) - height
         if gain > 0:
             point, height = trials[heights.argmax()], float(heights.max())

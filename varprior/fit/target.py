@@ -1,10 +1,11 @@
 """The posterior of the variances, in the coordinates that it is sampled in."""
 
-import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from varprior.families.laws import Affine, StandardT
+from varprior.fit.anchors import Shear
 from varprior.fit.hyper import Hyper
 from varprior.fit.integral import Integral, Integrated, joined
 from varprior.numeric import Array
@@ -24,26 +25,42 @@ class Target:
         self._centre = np.array([centres.get(each.kind, 0.0) for each in hyper.coordinates])
         # Jeffreys' prior cannot be drawn from, so something wide stands in for it in proposals.
         self._laws = [each.law or Affine(StandardT(3.0), integral.log_typical, 2.0) for each in hyper.coordinates]
+        self.anchor(())
+
+    def anchor(self, components: Sequence[str]) -> None:
+        """Changes the meaning of every point."""
+        self._shear = Shear(self.hyper.forest, components)
 
     def line(self, u: Array) -> Array:
-        return self._centre + _KNEE * np.sinh(u.clip(-_FARTHEST, _FARTHEST))
+        """In the coordinates of `hyper`."""
+        return self._shear(self._stretched(u), undo=True)
 
-    def from_line(self, line: Array, coordinates: int | slice = slice(None)) -> Array:
-        return np.arcsinh((line - self._centre[coordinates]) / _KNEE).clip(-_FARTHEST, _FARTHEST)
+    def from_line(self, line: Array) -> Array:
+        return self._squeezed(self._shear(line))
+
+    def prior_quantiles(self, p: Array) -> Array:
+        return self.from_line(
+            np.column_stack([law.quantile(each) for law, each in zip(self._laws, p.T, strict=True)]).clip(-1e12, 1e12)
+        )
 
     def from_priors(self, coordinate: int, p: Array) -> Array:
-        return self.from_line(self._laws[coordinate].quantile(p), coordinate)
+        """Values for one coordinate that range as widely as its prior does."""
+        return self._squeezed(self._laws[coordinate].quantile(p), coordinate)
+
+    def _stretched(self, u: Array) -> Array:
+        return self._centre + _KNEE * np.sinh(u.clip(-_FARTHEST, _FARTHEST))
+
+    def _squeezed(self, line: Array, coordinates: int | slice = slice(None)) -> Array:
+        return np.arcsinh((line - self._centre[coordinates]) / _KNEE).clip(-_FARTHEST, _FARTHEST)
 
     def log_priors(self, u: Array) -> tuple[Array, Array]:
         """The prior's log density; and by coordinate, that of what `from_priors` draws."""
-        line, stretch = self.line(u), np.log(np.cosh(u.clip(-_FARTHEST, _FARTHEST))) + math.log(_KNEE)
-        each = np.column_stack(self.hyper.log_densities(line)) + stretch
-        each[np.abs(u) > _FARTHEST] = -np.inf
-        whole = each.sum(axis=1)
-        for i, coordinate in enumerate(self.hyper.coordinates):
-            if coordinate.law is None:
-                each[:, i] += self._laws[i].log_density(line[:, i])
-        return whole, each
+        stretch = np.where(np.abs(u) > _FARTHEST, -np.inf, np.log(_KNEE * np.cosh(u.clip(-_FARTHEST, _FARTHEST))))
+        with np.errstate(over="ignore"):
+            alone = [law.log_density(each) for law, each in zip(self._laws, self._stretched(u).T.copy(), strict=True)]
+        return (np.column_stack(self.hyper.log_densities(self.line(u))) + stretch).sum(axis=1), np.column_stack(
+            alone
+        ) + stretch
 
     def integrate(self, u: Array, rng: np.random.Generator | None, activity: str) -> Integrated:
         line, step, batches = self.line(u), self.integral.batch, []
