@@ -74,8 +74,19 @@ def test_nothing_is_fitted_until_asked_and_the_tab_gets_room(editor, fits):
     assert tabs.height() > 1.7 * height
     editor.open_tab(tabs.spreads)
     assert tabs.height() == height
-    bar = tabs.tabBar()
-    assert bar.sizeHint().width() + tabs.cornerWidget().width() <= tabs.width()
+
+
+def test_the_legend_gives_way_before_a_tab_is_hidden(editor):
+    tabs, bar, corner = editor.tabs, editor.tabs.tabBar(), editor.tabs.cornerWidget()
+    editor.open_tab(tabs.spreads)
+    editor.window.resize(2000, 720)
+    editor.qtbot.waitUntil(lambda: tabs.width() > 1500)
+    whole = corner.sizeHint().width()
+    tight = bar.sizeHint().width() + whole - 20
+    tabs.setFixedWidth(tight)
+    editor.qtbot.waitUntil(lambda: corner.width() < whole and bar.width() >= bar.sizeHint().width())
+    tabs.setFixedWidth(tight + 40)
+    editor.qtbot.waitUntil(lambda: corner.width() == whole)
 
 
 def test_the_posterior_follows_a_slider_without_a_refit(fitted, fits):

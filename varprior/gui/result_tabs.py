@@ -1,6 +1,7 @@
 """The tabs under the canvas."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QCheckBox, QTabWidget
 
 from varprior.gui.code_tab import CodeTab
@@ -38,8 +39,9 @@ class ResultTabs(QTabWidget):
         self.scale = Choice("Scale")
         self.scale.addItems(list(_SPREAD_TITLES))
         self.log = QCheckBox("Log axis")
-        self._legend = label("median (90% interval)", role="muted")
-        self.setCornerWidget(panel(row(self._legend, self.scale, self.log, margins=(8, 1))), Qt.Corner.TopRightCorner)
+        self._legend = label(role="muted")
+        self._options = row(self._legend, self.scale, self.log, margins=(8, 1))
+        self.setCornerWidget(panel(self._options), Qt.Corner.TopRightCorner)
         self.scale.activated.connect(self._rescale)
         self.log.toggled.connect(self._rescale)
         self.currentChanged.connect(self._show_options)
@@ -51,13 +53,23 @@ class ResultTabs(QTabWidget):
         self.setCurrentWidget(self.sensitivity)
         self.sensitivity.page.views.setCurrentIndex(view)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._show_options()
+
     def _rescale(self) -> None:
         self.setTabText(self.indexOf(self.spreads), _SPREAD_TITLES[self.scale.currentText()])
         for tab in (self.spreads, self.pair):
             tab.kind, tab.log = self.scale.currentText(), self.log.isChecked()
             tab.refresh()
+        self._show_options()
 
     def _show_options(self) -> None:
-        self._legend.setVisible(isinstance(self.currentWidget(), DensityGrid))
         for option in (self.scale, self.log):
             option.setVisible(self.currentWidget() in (self.spreads, self.pair))
+        self._legend.setVisible(isinstance(self.currentWidget(), DensityGrid))
+        # In a narrow window or a wide font, the legend gives way before any tab does.
+        for words in ("median (90% interval)", "median (90%)", ""):
+            self._legend.setText(words)
+            if self.tabBar().sizeHint().width() + self._options.sizeHint().width() <= self.width():
+                break
