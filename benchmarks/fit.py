@@ -16,7 +16,7 @@ import varprior as vp
 from benchmarks.real_models import MODELS, real_prior
 from benchmarks.sampling import child_seconds, makemyprior_runs
 from benchmarks.timing import duration, heading, line
-from varprior.export import ADAPT_DELTA, stan_model
+from varprior.export import ADAPT_DELTA, stan_runnable
 from varprior.fit import advice, builtin, stan, stan_cache
 from varprior.fit.observed import Observed
 from varprior.fit.stan_chains import CHAINS, Settings
@@ -86,7 +86,7 @@ def in_stan(options: argparse.Namespace) -> None:
     for name in options.models or [name for name in MODELS if name != "insteval"]:
         joint, start = real_prior(name, options.data).joint, child_seconds()
         with tempfile.TemporaryDirectory() as folder:
-            stan_cache.compiled(stan_model.runnable(joint).code, Path(folder))
+            stan_cache.compiled(stan_runnable.runnable(joint).code, Path(folder))
         compiling, start = child_seconds() - start, child_seconds() + time.process_time()
         try:
             found = stan.fit(joint, 1).diagnostics
@@ -105,7 +105,7 @@ def short_stan(options: argparse.Namespace) -> None:
     heading("Data", "Gradient", "Steps in a draw", "One whole run, extrapolated", "Estimate of one run")
     for name in options.models or ["insteval"]:
         joint = real_prior(name, options.data).joint
-        model = stan_model.runnable(joint)
+        model = stan_runnable.runnable(joint)
         with tempfile.TemporaryDirectory() as folder:
             program, start = stan_cache.compiled(model.code, Path(folder)), child_seconds()
             settings = {"iter_warmup": 150, "iter_sampling": 20, "save_warmup": True, "adapt_delta": ADAPT_DELTA}

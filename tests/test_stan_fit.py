@@ -20,7 +20,7 @@ from scipy import stats
 import varprior as vp
 from tests import cmdstan
 from tests.models import MODELS, built
-from varprior.export import stan_model
+from varprior.export import stan_runnable
 from varprior.export.names import identifiers
 from varprior.fit import builtin, stan, stan_cache, stan_chains, stan_checks
 from varprior.fit.advice import advice
@@ -113,7 +113,7 @@ def test_names_notes_numbers_and_data_do_not_change_the_program():
     first = small(shares={"total": vp.PC0(0.25)}, totals={"total": vp.PC(3, 0.05)})
     second = small("herd", 9, shares={"total": vp.PC0(0.6)}, totals={"total": vp.PC(1, 0.5)}, notes={"herd": "Why"})
     other = small(shares={"total": vp.PC0(0.25)}, totals={"total": vp.HalfCauchy(1)})
-    first, second, other = (stan_model.runnable(prior.joint) for prior in (first, second, other))
+    first, second, other = (stan_runnable.runnable(prior.joint) for prior in (first, second, other))
     assert first.code == second.code != other.code
     assert first.data["constant3"] != second.data["constant3"]
     assert "log_lik" not in first.code
@@ -171,7 +171,7 @@ def test_a_killed_application_leaves_nothing(toolchain, scratch, tmp_path):
 def invented_run(divergences=0, apart=0.0, effects_apart=0.0, copies=1):
     """Independent draws, but for what is asked: a first chain that stands apart, or each draw repeated."""
     joint, rng = small().joint, np.random.default_rng(0)
-    model, first = stan_model.runnable(joint), np.arange(4000) < 1000
+    model, first = stan_runnable.runnable(joint), np.arange(4000) < 1000
     found = {name: rng.normal(size=4000 // copies).repeat(copies) for name in model.log_variances.values()}
     found["intercept"] = rng.normal(size=4000) + apart * first
     found[model.effects["g"]] = rng.normal(size=(4000, 6)) + np.outer(first, [0, 0, 0, 0, 0, effects_apart])
@@ -259,7 +259,7 @@ def test_the_program_is_the_exported_one_and_our_log_likelihood_is_its_log_lik(n
     import cmdstanpy
 
     prior = built(name)
-    model, exported = stan_model.runnable(prior.joint), cmdstan.compiled(prior.export("stan-model"))
+    model, exported = stan_runnable.runnable(prior.joint), cmdstan.compiled(prior.export("stan-model"))
     settings = {"chains": 3, "iter_sampling": 1, "seed": 1, "sig_figs": 18, "show_progress": False}
     settings |= {"iter_warmup": 0, "adapt_engaged": False, "step_size": 1e-4, "max_treedepth": 2}
     ours = cmdstanpy.CmdStanModel(exe_file=stan_cache.compiled(model.code, tmp_path)).sample(model.data, **settings)
@@ -334,8 +334,10 @@ def test_real_divergences_are_counted_and_mended_and_a_seed_repeats():
 def test_stans_own_reason_for_failing_is_passed_on(monkeypatch):
     cmdstan.require()
     joint = built("known_errors").joint
-    model = stan_model.runnable(joint)
+    model = stan_runnable.runnable(joint)
     for change, words in (({"prior_only": 1}, "stopped.*improper"), ({"y": [1e200] * 72}, "no point to start from")):
-        monkeypatch.setattr(stan_model, "runnable", lambda _, change=change: replace(model, data=model.data | change))
+        monkeypatch.setattr(
+            stan_runnable, "runnable", lambda _, change=change: replace(model, data=model.data | change)
+        )
         with pytest.raises(vp.VarpriorError, match=words):
             stan.fit(joint, 1)

@@ -15,7 +15,7 @@ from varprior.model.likelihood import make_model
 from varprior.model.tree import Forest, Node, leaf
 from varprior.model.tree_text import format_tree, parse_tree
 from varprior.plots.tree_layout import NODE_HEIGHT, NODE_WIDTH, lay_out
-from varprior.prior.joint import settle
+from varprior.prior.settling import settle
 
 pytestmark = pytest.mark.filterwarnings("ignore::varprior.VarpriorWarning")
 

@@ -1,58 +1,25 @@
 """The complete model in Stan, non-centred throughout."""
 
-from dataclasses import dataclass
-from typing import Any
-
 from varprior.export import stan_coefficients
 from varprior.export.complete import CodedModel, CodedPart
 from varprior.export.header import model_lines, note_lines
 from varprior.export.spellings import in_stan
 from varprior.export.stan_prior import PriorWriter
-from varprior.export.stan_program import BareProgram, Program, comment
+from varprior.export.stan_program import Program, comment
 from varprior.families import Flat
 from varprior.model.likelihood import BINOMIAL, GAUSSIAN, POISSON
 from varprior.prior import describe
 from varprior.prior.fixed_priors import Assigned
-from varprior.prior.joint import JointPrior
 
 
 def render(model: CodedModel, data_file: str) -> str:
-    writer = _Writer(model, Program())
+    writer = ModelWriter(model, Program())
     writer.write()
     writer.write_checks()
     return str(writer.program)
 
 
-@dataclass(frozen=True)
-class Runnable:
-    """The model as the Stan fit runs it. The rest are its variables' names, by component or by correlated block."""
-
-    code: str
-    data: dict[str, Any]
-    log_variances: dict[str, str]
-    effects: dict[str, str]
-    roots: dict[str, str]
-
-
-def runnable(joint: JointPrior) -> Runnable:
-    """The exported model without log_lik and y_rep. Its code holds no names, notes or numbers of the user's."""
-    forest, program = joint.spec.forest, BareProgram()
-    model = CodedModel(joint, {node.name: f"node{i}" for i, node in enumerate(forest.walk(), 1)})
-    writer = _Writer(model, program)
-    writer.write()
-    variances = {component: f"log_variance_{model.ids[node.name]}" for component, node in forest.leaves.items()}
-    for component, node in forest.leaves.items():
-        program.add("generated quantities", f"real {variances[component]} = {writer.prior.log_variances[node.name]};")
-    return Runnable(
-        str(program),
-        model.data() | program.constants,
-        variances,
-        {part.component.name: f"u_{part.id}" for part in model.parts},
-        {block: writer.prior.correlation_factor(block) for block in model.model.formula.blocks},
-    )
-
-
-class _Writer:
+class ModelWriter:
     def __init__(self, model: CodedModel, program: Program) -> None:
         self._model = model
         self.program = program

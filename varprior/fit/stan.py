@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from varprior.errors import VarpriorError
-from varprior.export import ADAPT_DELTA, stan_model
+from varprior.export import ADAPT_DELTA, stan_runnable
 from varprior.fit import stan_cache
 from varprior.fit.observed import Observed
 from varprior.fit.posterior import STAN, Diagnostics, Posterior
@@ -59,7 +59,7 @@ def fit(
     if least_ess > most_kept:
         raise VarpriorError(PLACE, f"It can keep only {most_kept:,} draws of this model.", "Ask for a smaller ess.")
     settings = Settings(int(draws or max(DRAWS, least_ess)), float(adapt_delta))
-    model, rng = stan_model.runnable(joint), np.random.default_rng(seed)
+    model, rng = stan_runnable.runnable(joint), np.random.default_rng(seed)
     try:
         with tempfile.TemporaryDirectory(prefix="varprior-", ignore_cleanup_errors=True) as workspace:
             sampler = Sampler(observed, model, stan_cache.compiled(model.code, Path(workspace)))

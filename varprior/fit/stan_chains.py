@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from varprior.errors import VarpriorError
-from varprior.export.stan_model import Runnable
+from varprior.export.stan_runnable import Runnable
 from varprior.families import StudentT
 from varprior.fit import stan_process
 from varprior.fit.draws import Draws

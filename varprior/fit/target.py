@@ -58,9 +58,8 @@ class Target:
         stretch = np.where(np.abs(u) > _FARTHEST, -np.inf, np.log(_KNEE * np.cosh(u.clip(-_FARTHEST, _FARTHEST))))
         with np.errstate(over="ignore"):
             alone = [law.log_density(each) for law, each in zip(self._laws, self._stretched(u).T.copy(), strict=True)]
-        return (np.column_stack(self.hyper.log_densities(self.line(u))) + stretch).sum(axis=1), np.column_stack(
-            alone
-        ) + stretch
+        whole = np.column_stack(self.hyper.log_densities(self.line(u))) + stretch
+        return whole.sum(axis=1), np.column_stack(alone) + stretch
 
     def integrate(self, u: Array, rng: np.random.Generator | None, activity: str) -> Integrated:
         line, step, batches = self.line(u), self.integral.batch, []

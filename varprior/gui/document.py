@@ -16,8 +16,9 @@ from varprior.model.edits import Edit, set_field, set_fields
 from varprior.model.spec import Spec
 from varprior.prior.evidence import Evidence
 from varprior.prior.fixed_priors import side_terms
-from varprior.prior.joint import JointPrior, settle
+from varprior.prior.joint import JointPrior
 from varprior.prior.presets import Preset
+from varprior.prior.settling import settle
 from varprior.wording import listing
 
 # Splits that are pending start to catch up once a slider has rested this long.

@@ -4,19 +4,17 @@ import functools
 import hashlib
 import itertools
 import math
-from dataclasses import replace
 
 import numpy as np
 
 from varprior.errors import VarpriorError, suggest
-from varprior.families import Flat, Horseshoe, PCShare
+from varprior.families import Flat, PCShare
 from varprior.families.laws import Affine, Law
-from varprior.model.edits import Edit, set_fields
 from varprior.model.spec import Spec
 from varprior.model.tree import Node
 from varprior.numeric import Array, in_blocks, log_add
 from varprior.prior.evidence import Evidence
-from varprior.prior.fixed_priors import assign, known_keys, with_defaults
+from varprior.prior.fixed_priors import assign
 from varprior.prior.marginal import CORRELATION, REAL, SHARE, VARIANCE_SCALES, Marginal
 from varprior.prior.products import share_product, variance_product
 from varprior.prior.splits import SplitLaw, split_law
@@ -157,26 +155,3 @@ class JointPrior:
 def _stream(seed: int, node: Node, role: int) -> np.random.Generator:
     identity = hashlib.sha256(repr((role, sorted(node.components))).encode()).digest()
     return np.random.default_rng([seed, int.from_bytes(identity[:16])])
-
-
-def settle(edit: Edit, evidence: Evidence, new_data: bool = True) -> tuple[JointPrior, Edit]:
-    """Builds the prior after a change of shape, resetting any PC prior that the new shape puts out of reach."""
-    if new_data:
-        spec, known = edit.spec, known_keys(edit.spec, evidence.summary)
-        kept = tuple(pair for pair in spec.coefficients if pair[0] in known)
-        try:
-            assign(replace(spec, coefficients=kept), evidence.summary)
-        except VarpriorError:  # too few are left for a horseshoe
-            kept = tuple(pair for pair in kept if not isinstance(pair[1], Horseshoe))
-        gone = tuple(f"{prior} on {key}" for key, prior in spec.coefficients if (key, prior) not in kept)
-        edit = replace(edit, spec=with_defaults(replace(spec, coefficients=kept), evidence), lost=edit.lost + gone)
-    for name in [split.name for split in edit.spec.forest.splits[::-1]]:
-        split = edit.spec.forest[name]
-        if isinstance(split.split, PCShare):
-            try:
-                split_law(split, evidence)
-            except VarpriorError as error:
-                reason = error.cause.removeprefix(f"{split.split} is ").removesuffix(".")
-                lost = f"{split.split} on the shares of {name} ({reason[0].lower()}{reason[1:]})"
-                edit = replace(edit, spec=set_fields(edit.spec, split={name: None}), lost=(*edit.lost, lost))
-    return JointPrior(edit.spec, evidence), edit

@@ -15,7 +15,8 @@ from varprior.model.spec import Spec
 from varprior.model.tree import Forest, Node, free_name
 from varprior.prior.evidence import Evidence
 from varprior.prior.fixed_priors import EVERY, INTERCEPT, key_title
-from varprior.prior.joint import JointPrior, settle
+from varprior.prior.joint import JointPrior
+from varprior.prior.settling import settle
 from varprior.wording import listing
 
 R2_MEAN, R2_PRECISION, R2D2_CONCENTRATION = 0.5, 2.0, 0.5
