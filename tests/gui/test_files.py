@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from PySide6.QtCore import QEvent, QMimeData, QPointF, Qt, QTimer, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QDesktopServices, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
 import varprior as vp
@@ -135,6 +135,17 @@ def test_plots_the_tree_and_code_save_to_files(editor, entry, name, start):
     with editor.answering(name):
         editor.menu("File", entry)
     assert Path(name).read_bytes().startswith(start)
+
+
+@pytest.mark.parametrize("has_browser", [True, False])
+def test_a_saved_report_opens_or_says_where_it_is(editor, monkeypatch, has_browser):
+    opened, banner, path = [], editor.window.banner, Path("my #1 report.html").absolute()
+    monkeypatch.setattr(QDesktopServices, "openUrl", lambda url: opened.append(url.toLocalFile()) or has_browser)
+    with editor.answering(path.name):
+        editor.menu("File", "Save Report")
+    banner.buttons["Open it"].click()
+    assert list(map(Path, opened)) == [path]
+    assert (banner.isVisible() and str(path) in banner.message.text()) != has_browser
 
 
 def test_edit_returns_the_edited_prior(qtbot, prior):

@@ -146,10 +146,13 @@ class Outputs:
     def _announce(self, paths: list[Path], remark: str = "") -> None:
         saved = f"Saved {listing([path.name for path in paths])} in {paths[0].parent}{remark}"
         if paths[0].suffix == ".html":
-            address = QUrl.fromLocalFile(paths[0].absolute())
-            self._banner.tell(f"{saved}.", {"Open it": lambda: QDesktopServices.openUrl(address)})
+            self._banner.tell(f"{saved}.", {"Open it": lambda: self._browse(paths[0].absolute())})
         else:
             self._window.statusBar().showMessage(saved, 8000)
+
+    def _browse(self, path: Path) -> None:
+        if not QDesktopServices.openUrl(QUrl.fromLocalFile(path)):
+            self._banner.tell(f"No web browser could be started. The report is {path}.")
 
     def _run(self, write: Callable[[], object], paths: list[Path]) -> None:
         self._session.runner.submit(
