@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import integrate, special, stats
@@ -5,9 +7,10 @@ from scipy import integrate, special, stats
 import varprior as vp
 from tests.exact import Grid
 from varprior.elicit import Expert, Panel, Quantiles
+from varprior.fit.posterior import Posterior
 from varprior.sensitivity import alternatives
 from varprior.sensitivity.likelihoods import IntegratedLikelihood
-from varprior.sensitivity.loo import Loo
+from varprior.sensitivity.loo import Loo, loo
 from varprior.sensitivity.pointwise import Pointwise
 
 pytestmark = pytest.mark.filterwarnings("ignore::varprior.VarpriorWarning")
@@ -109,6 +112,21 @@ def test_a_subsample_is_stated_and_scaled_up(posterior):
     whole, part = posterior.loo(), posterior.loo(rows=10)
     assert "a random 10 of the 18 rows" in str(part)
     assert part.elpd.value == pytest.approx(18 * whole.pointwise[part.rows].mean())
+
+
+def test_the_tail_of_a_fits_own_weights_is_not_blamed_on_its_rows():
+    """With 3,000 rows none has any influence, and with so many to a level the variances are as good as known."""
+    y, rng = np.random.default_rng(4).normal(size=(3, 1000)) + np.c_[[-1, 0, 1]], np.random.default_rng(5)
+    result = small(levels=np.arange(3000) // 1000, y=y.ravel()).fit().result
+    # Weights that are independent of the draws leave the posterior as it is. One in a hundred is doubled, or more.
+    is_raised = rng.random(len(result.draws)) < 0.01
+    log_weights = np.log(result.weights * (1 + is_raised * rng.uniform(1, 12, len(is_raised))))
+    draws, weights = replace(result.draws, log_weights=log_weights), special.softmax(log_weights)
+    diagnostics = replace(result.diagnostics, ess=1 / (weights @ weights))
+    found = loo(Posterior(result.joint, draws, log_weights, weights, diagnostics))
+    errors = (y - y.mean(axis=1, keepdims=True)) * 1000 / 999
+    expected = stats.norm(0, errors.std()).logpdf(errors.ravel()[found.rows])
+    assert found.high_k == 0 and found.pointwise.mean() == pytest.approx(expected.mean(), abs=0.002)
 
 
 @pytest.mark.parametrize(("ks", "verdict"), [([0.8], "rough"), ([0.8] * 3, "withheld"), ([1.2], "withheld")])

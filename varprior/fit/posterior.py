@@ -44,7 +44,7 @@ class _Shared:
 
     def __init__(self, draws: Draws, weights: Array, diagnostics: Diagnostics) -> None:
         self.draws, self.weights, self.diagnostics = draws, weights, diagnostics
-        self.thinned: dict[int, tuple[Indices, Draws]] = {}
+        self.thinned: dict[int, Draws] = {}
         self.sorted: dict[object, tuple[Indices, Array]] = {}
 
     @functools.cached_property
@@ -174,17 +174,23 @@ class Posterior:
         return None if self.log_marginal_likelihood is None else math.sqrt(max(raw @ raw - 1 / len(raw), 0))
 
     def thinned(self, ess: int) -> "Posterior":
-        """A random part of the draws, worth about that many under the prior that they were fitted with."""
-        shared, count = self._shared, len(self.draws)
-        if (size := int(count * ess / shared.diagnostics.ess)) > 0.8 * count:
+        """About that many effective draws, resampled to weigh alike under the prior that they were fitted with.
+
+        In a plain subsample, the tail of the fit's own weights would be blamed on whatever they are next reweighted to.
+        """
+        shared = self._shared
+        if (part := ess / shared.diagnostics.ess) > 0.8:
             return self
-        if size not in shared.thinned:
-            chosen = np.sort(np.random.default_rng(0).permutation(count)[:size])
-            shared.thinned = {size: (chosen, self.draws[chosen])}
-        chosen, draws = shared.thinned[size]
-        weights = self.weights[chosen] / self.weights[chosen].sum()
-        diagnostics = replace(self.diagnostics, draws=size, ess=self.diagnostics.ess * size / count)
-        return Posterior(self.joint, draws, self.log_weights[chosen], weights, diagnostics)
+        expected = special.softmax(self.draws.log_weights) * part / (shared.weights @ shared.weights)
+        repeats = (expected + np.random.default_rng(0).random(len(expected))).astype(np.intp)
+        chosen = np.repeat(np.arange(len(repeats)), repeats)
+        if ess not in shared.thinned:
+            shared.thinned = {ess: self.draws[chosen]}
+        log_weights = self.log_weights[chosen] - np.log(expected[chosen])
+        weights = special.softmax(log_weights)
+        worth = self.diagnostics.ess * float(self.weights @ self.weights / (weights**2 @ repeats[chosen]))
+        diagnostics = replace(self.diagnostics, draws=len(chosen), ess=worth)
+        return Posterior(self.joint, shared.thinned[ess], log_weights, weights, diagnostics)
 
     def reweighted(self, joint: JointPrior) -> "Posterior | None":
         """The posterior under another prior, from the same draws. None if those cannot be trusted to give it."""
