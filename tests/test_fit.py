@@ -212,6 +212,24 @@ def test_binary_pairs_where_laplace_alone_is_biased(sd):
     )
 
 
+@pytest.mark.parametrize("events", [0, 2])
+def test_rare_events_need_no_extra_work(events):
+    """The intercept has a long tail on one side. No group has two events."""
+    data = {"y": 1 * (np.arange(150) < events), "g": np.arange(150) % 15}
+    prior = vp.make_prior(
+        "y ~ (1|g)", data, "poisson", totals={"g": vp.PC(2, 0.05)}, coefficients={"Intercept": vp.Normal(0, 3)}
+    )
+    sds, means, z = np.linspace(0.01, 5.99, 300), np.linspace(-18, -1, 341), np.linspace(-6, 6, 81)
+    rate, weights = np.exp(means[:, None, None] + sds[:, None] * z), 0.15 * stats.norm.pdf(z)
+    masses = (np.exp(-10 * rate) @ weights) ** (15 - events) * (rate * np.exp(-10 * rate) @ weights) ** events
+    masses *= stats.norm.pdf(means, 0, 3)[:, None] * stats.expon.pdf(sds, scale=2 / np.log(20))
+    found = fit(prior)
+    levels = found.coefficient("Intercept").cdf(grid_quantiles(means, masses.sum(axis=1)))
+    assert levels == pytest.approx(LEVELS, abs=0.015)
+    assert found.log_marginal_likelihood == pytest.approx(np.log(masses.sum() * 0.02 * 0.05), abs=0.02)
+    assert found.diagnostics.pareto_k < 0.4 and found.diagnostics.draws < 1.3 * found.diagnostics.ess < 15_000
+
+
 @pytest.mark.parametrize("share", [vp.PC0(0.25), vp.PC0(0.95), vp.Beta(0.05, 1), vp.PCM(0.5, 0.4)], ids=str)
 def test_a_variance_at_zero_with_long_tails(share):
     """The groups' means differ less than chance would have them. The grid is even in the prior's probabilities."""

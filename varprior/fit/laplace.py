@@ -194,18 +194,26 @@ class LaplaceIntegral(Integral):
         """The log of the mean weight, and one draw of x and z chosen by weight."""
         eta = self._offset + self._design @ (found.x * given.scales).T
         total, x, z = np.full(len(sd), -np.inf), found.x.copy(), found.z.copy()
-        for deviation in found.deviations.swapaxes(0, 1):
+        # From a t, since rare events leave a coefficient a longer tail than the Gaussian at its mode has. In many
+        # dimensions a t would only add noise, so there it has so many degrees of freedom as to be that Gaussian.
+        rank = self._latent.rank
+        degrees = 5 + rank + rank**2 / 10
+        constant = math.lgamma((degrees + rank) / 2) - math.lgamma(degrees / 2) - rank / 2 * math.log(degrees / 2)
+        for normal in found.deviations.swapaxes(0, 1):
+            stretch = np.sqrt(degrees / rng.chisquare(degrees, len(sd)))
+            deviation = normal * stretch[:, None]
             change = self._design @ (deviation * given.scales).T
             shift = self._followed(change, sd, found.information, found.curvature)
-            self._starts.note_deviations(change + self._groups.on_rows(shift, sd))
+            self._starts.note_deviations((change + self._groups.on_rows(shift, sd)) / stretch)
             distance = (deviation * self._latent.times(given, deviation)).sum(axis=1)
             distance += (found.information * change**2).sum(axis=0) - (shift**2 * found.curvature).sum(axis=0)
+            log_proposal = constant - (degrees + rank) / 2 * np.log1p(distance / degrees)
             for sign in (1, -1):
                 rest, point = Given(eta + sign * change, sd, dispersion), found.x + sign * deviation
                 log_weight, drawn = self._groups.estimate(
                     rest, found.z + sign * shift, found.curvature, self._nodes[1], rng
                 )
-                log_weight += self._log_prior(given, point) + distance / 2
+                log_weight += self._log_prior(given, point) - log_proposal
                 total = np.logaddexp(total, log_weight)
                 takes_over = np.log(rng.random(len(sd))) < log_weight - total
                 x[takes_over], z[:, takes_over] = point[takes_over], drawn[:, takes_over]

@@ -104,6 +104,7 @@ class Latent:
         self._values = pattern.values(self._precision)
         self._values[pattern.diagonal[places]] *= 2
         self.solver = BatchSolver(pattern, np.concatenate(constraints), pins)
+        self.rank = self.size - sum(map(len, constraints))
         proper = self._values.copy()
         proper[pattern.diagonal[self.coefficients]] = 1
         alone = self.solver.solve(proper[None], np.zeros((1, self.size)), 0, np.random.default_rng(0))
