@@ -8,7 +8,7 @@ import varprior as vp
 from tests.exact import Grid
 from varprior.elicit import Expert, Panel, Quantiles
 from varprior.fit.posterior import Posterior
-from varprior.sensitivity import alternatives
+from varprior.sensitivity import alternatives, comparison
 from varprior.sensitivity.likelihoods import IntegratedLikelihood
 from varprior.sensitivity.loo import Loo, loo
 from varprior.sensitivity.pointwise import Pointwise
@@ -148,6 +148,17 @@ def test_bayes_factors_and_differences_match_quadrature(posterior, how):
     assert abs(error) < 4 * found.log_bayes_factor.error
     assert found.elpd_difference.value == pytest.approx((theirs.leave_one_out() - mine.leave_one_out()).sum(), abs=0.15)
     assert not found.reads_response
+
+
+def test_an_alternative_is_refitted_if_its_weights_cannot_leave_rows_out(posterior, monkeypatch):
+    def fragile(fitted, rows):
+        found = loo(fitted, rows)
+        return replace(found, pareto_k=found.pareto_k + 2 * fitted.diagnostics.reweighted)
+
+    monkeypatch.setattr(comparison, "loo", fragile)
+    found = posterior.compare(others={"firm": posterior.prior.update(totals={"a": vp.HalfNormal(0.4)})})["firm"]
+    expected = exact(a=0.4).leave_one_out() - exact().leave_one_out()
+    assert found.how == "refitted" and found.elpd_difference.value == pytest.approx(expected.sum(), abs=0.15)
 
 
 def test_what_cannot_be_compared_is_listed_and_sinks_nothing(posterior):

@@ -2,7 +2,7 @@
 
 import contextvars
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -16,7 +16,7 @@ from varprior.progress import checkpoint, reporting_to
 from varprior.sensitivity.agreement import Ranking, rank_experts
 from varprior.sensitivity.alternatives import MINE, Alternative, chosen
 from varprior.sensitivity.bayes_factors import log_bayes_factor
-from varprior.sensitivity.engines import Refit, under
+from varprior.sensitivity.engines import Refit, afresh, under
 from varprior.sensitivity.loo import ROWS, Estimate, Loo, loo
 from varprior.sensitivity.response import reads_response
 
@@ -93,6 +93,10 @@ def _compared(other: Alternative, posterior: Posterior, mine: Compared, refit: R
     if same_draws and np.array_equal(fitted.log_weights, posterior.log_weights):
         return Compared(other.name, other.meaning, SAME, quantiles=mine.quantiles)
     own = loo(fitted, rows) if mine.loo else None
+    if same_draws and own and own.is_withheld and mine.loo and not mine.loo.is_withheld:
+        with suppress(VarpriorError):  # weights that bear one change may not bear a second, but they still stand
+            fitted = afresh(joint, posterior, refit)
+            own, same_draws = loo(fitted, rows), fitted.draws is posterior.draws
     try:
         factor, refusal = log_bayes_factor(fitted, posterior), ""
     except VarpriorError as error:

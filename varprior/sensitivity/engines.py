@@ -20,5 +20,10 @@ def fit_with(engine: str, joint: JointPrior, seed: int, ess: int | None = None, 
 
 
 def under(joint: JointPrior, posterior: Posterior, refit: Refit | None = None) -> Posterior:
-    """By reweighting where that can be trusted. With no `refit`, the same engine is used with a seed of 1."""
-    return posterior.reweighted(joint) or (refit(joint) if refit else fit_with(posterior.diagnostics.engine, joint, 1))
+    """By reweighting where that can be trusted."""
+    return posterior.reweighted(joint) or afresh(joint, posterior, refit)
+
+
+def afresh(joint: JointPrior, posterior: Posterior, refit: Refit | None) -> Posterior:
+    """With no `refit`, the same engine is used with a seed of 1."""
+    return refit(joint) if refit else fit_with(posterior.diagnostics.engine, joint, 1)
