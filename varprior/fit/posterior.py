@@ -22,6 +22,7 @@ from varprior.prior.marginal import VARIANCE_SCALES, Marginal
 BUILT_IN, STAN = "built-in", "stan"
 # Reweighting must keep this part of the fit's effective sample size, though never fewer or more than those.
 _KEPT, _FEWEST, _PLENTY = 0.25, 400.0, 2000.0
+_LIGHT_TAIL = 0.4  # as a Pareto k
 
 
 @dataclass(frozen=True)
@@ -179,7 +180,8 @@ class Posterior:
         In a plain subsample, the tail of the fit's own weights would be blamed on whatever they are next reweighted to.
         """
         shared = self._shared
-        if (part := ess / shared.diagnostics.ess) > 0.8:
+        part = min(ess / shared.diagnostics.ess, 1)
+        if part > 0.8 and (shared.diagnostics.pareto_k or 0) < _LIGHT_TAIL:
             return self
         expected = special.softmax(self.draws.log_weights) * part / (shared.weights @ shared.weights)
         repeats = (expected + np.random.default_rng(0).random(len(expected))).astype(np.intp)
