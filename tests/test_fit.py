@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import Phase, assume, given, settings
 from scipy import linalg, special, stats
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import varprior as vp
 from tests import models
@@ -20,6 +21,7 @@ from varprior.fit.observed import Observed
 from varprior.fit.proposals import Component, Round
 from varprior.fit.target import Target
 from varprior.linalg import batches
+from varprior.linalg.threads import one_thread
 from varprior.progress import Cancelled, reporting_to
 from varprior.sensitivity.response import reads_response
 
@@ -341,6 +343,26 @@ def test_a_loose_component_beside_two_that_are_pinned_down(tree):
     found = fit(prior, ess=3000)
     assert found.variance("a").cdf(np.exp(grid_quantiles(grid, masses))) == pytest.approx(LEVELS, abs=0.015)
     assert found.diagnostics.ess > 0.5 * found.diagnostics.draws
+
+
+def test_a_fit_keeps_blas_to_one_thread_and_puts_the_setting_back():
+    def threads():
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+    def cancel_once_fitting(activity):
+        if activity.startswith("Fitting"):
+            seen.append(threads())
+            raise Cancelled
+
+    prior, seen, first, second = models.built("poisson"), [], one_thread(), one_thread()
+    with threadpool_limits(2, "blas"):
+        with pytest.raises(Cancelled), reporting_to(cancel_once_fitting):
+            fit(prior)
+        assert seen == [{1}] and threads() == {2}
+        first.__enter__(), second.__enter__(), first.__exit__(None, None, None)  # as two of the window's workers may
+        assert threads() == {1}
+        second.__exit__(None, None, None)
+        assert threads() == {2}
 
 
 def test_a_seed_fixes_the_result_and_the_diagnostics_are_kept():

@@ -1,6 +1,7 @@
 """The built-in fit: the effects are integrated out, and only the variances are sampled."""
 
 import time
+from contextlib import nullcontext
 
 import numpy as np
 
@@ -14,12 +15,14 @@ from varprior.fit.laplace import LaplaceIntegral
 from varprior.fit.observed import Observed
 from varprior.fit.posterior import BUILT_IN, Diagnostics, Posterior
 from varprior.fit.target import Target
+from varprior.linalg.threads import one_thread
 from varprior.model.likelihood import GAUSSIAN
 from varprior.prior.joint import JointPrior
 from varprior.progress import checkpoint
 
 MAX_COORDINATES = 25
 MAX_SECONDS, MAX_STORED = 1800.0, 300_000_000
+_WORTH_THREADS = 0.02  # seconds for one draw
 
 
 def fit(joint: JointPrior, seed: int, ess: int | None = None) -> Posterior:
@@ -37,7 +40,8 @@ def fit(joint: JointPrior, seed: int, ess: int | None = None) -> Posterior:
         raise FitError(f"It would take about {seconds / 60:,.0f} minutes, and its limit is {MAX_SECONDS / 60:.0f}.")
     target = Target(hyper, integral)
     hint = ". Stan would probably be quicker" if advice(observed, seconds) else ""
-    found = sampler.sample(target, budget, np.random.default_rng(seed), hint)
+    with nullcontext() if integral.seconds > _WORTH_THREADS else one_thread():
+        found = sampler.sample(target, budget, np.random.default_rng(seed), hint)
     values, integrated, weights = hyper.decode(target.line(found.points)), found.integrated, found.weights
     draws = Draws(observed, values, integrated.coefficients, integrated.effects, found.log_weights)
     seconds = time.perf_counter() - start

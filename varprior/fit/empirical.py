@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from varprior.families.laws import Law
+from varprior.fit.weights import effective_size
 from varprior.numeric import Array
 
 _GRID = 2048
@@ -45,7 +46,7 @@ class Empirical(Law):
         centre, unit = float(points[densest + 5]), 8 * float(widths[densest]) or 1e-12
         line = np.arcsinh((self.values - centre) / unit)
         quartiles = np.interp([0.25, 0.75], self._levels, line)
-        bandwidth = 0.67 * min(float(np.ptp(quartiles)), 0.7) * float(self.weights @ self.weights) ** 0.2 or 1e-3
+        bandwidth = 0.67 * min(float(np.ptp(quartiles)), 0.7) * effective_size(self.weights) ** -0.2 or 1e-3
         first, last = np.interp([1e-9, 1 - 1e-9], self._levels, line) + 4 * bandwidth * np.array([-1, 1])
         masses, edges = np.histogram(line, _GRID, (first, last), weights=self.weights)
         step = edges[1] - edges[0]

@@ -12,7 +12,7 @@ from varprior.fit.draws import Draws
 from varprior.fit.empirical import Empirical
 from varprior.fit.reweighting import Reweighter
 from varprior.fit.unknowns import Unknown, unknowns
-from varprior.fit.weights import LARGEST_K, smoothed
+from varprior.fit.weights import LARGEST_K, effective_size, smoothed
 from varprior.numeric import Array, Indices
 from varprior.prior import describe
 from varprior.prior.complete import Part
@@ -172,7 +172,9 @@ class Posterior:
     def log_marginal_likelihood_error(self) -> float | None:
         """Its Monte Carlo standard error."""
         raw = special.softmax(self.log_weights)
-        return None if self.log_marginal_likelihood is None else math.sqrt(max(raw @ raw - 1 / len(raw), 0))
+        return (
+            None if self.log_marginal_likelihood is None else math.sqrt(max(1 / effective_size(raw) - 1 / len(raw), 0))
+        )
 
     def thinned(self, ess: int) -> "Posterior":
         """About that many effective draws, resampled to weigh alike under the prior that they were fitted with.
@@ -183,14 +185,14 @@ class Posterior:
         part = min(ess / shared.diagnostics.ess, 1)
         if part > 0.8 and (shared.diagnostics.pareto_k or 0) < _LIGHT_TAIL:
             return self
-        expected = special.softmax(self.draws.log_weights) * part / (shared.weights @ shared.weights)
+        expected = special.softmax(self.draws.log_weights) * part * effective_size(shared.weights)
         repeats = (expected + np.random.default_rng(0).random(len(expected))).astype(np.intp)
         chosen = np.repeat(np.arange(len(repeats)), repeats)
         if ess not in shared.thinned:
             shared.thinned = {ess: self.draws[chosen]}
         log_weights = self.log_weights[chosen] - np.log(expected[chosen])
         weights = special.softmax(log_weights)
-        worth = self.diagnostics.ess * float(self.weights @ self.weights / (weights**2 @ repeats[chosen]))
+        worth = self.diagnostics.ess / effective_size(self.weights) / float(weights**2 @ repeats[chosen])
         diagnostics = replace(self.diagnostics, draws=len(chosen), ess=worth)
         return Posterior(self.joint, shared.thinned[ess], log_weights, weights, diagnostics)
 
@@ -202,7 +204,7 @@ class Posterior:
         if np.array_equal(raw, self.draws.log_weights):
             return Posterior(joint, self.draws, raw, shared.weights, shared.diagnostics, shared)
         weights, fitted = smoothed(raw), shared.diagnostics
-        ess = weights.ess * min(1, fitted.ess * float(shared.weights @ shared.weights))  # Stan's draws are correlated
+        ess = weights.ess * min(1, fitted.ess / effective_size(shared.weights))  # Stan's draws are correlated
         if weights.pareto_k > LARGEST_K or ess < np.clip(_KEPT * fitted.ess, _FEWEST, _PLENTY):
             return None
         diagnostics = replace(fitted, ess=ess, pareto_k=weights.pareto_k, reweighted=True)

@@ -9,6 +9,7 @@ from varprior.families import Family, Horseshoe
 from varprior.families.laws import Law
 from varprior.fit.draws import Draws
 from varprior.fit.hyper import Hyper
+from varprior.fit.weights import effective_size
 from varprior.model.tree import Node
 from varprior.numeric import Array
 from varprior.prior.joint import JointPrior
@@ -50,7 +51,7 @@ def _horseshoes(joint: JointPrior) -> list[tuple[str, str | None, Family]]:
 class Reweighter:
     def __init__(self, draws: Draws, weights: Array) -> None:
         self._draws, joint = draws, draws.joint
-        self._ess = float(1 / (weights @ weights))
+        self._ess = effective_size(weights)
         columns = [
             *Hyper(joint, with_mixing=False).encode(draws.values).T,
             *draws.coefficients.T[: len(joint.coefficients)],

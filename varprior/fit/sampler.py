@@ -10,7 +10,7 @@ from varprior.fit.integral import Integral, Integrated, joined
 from varprior.fit.modes import find_modes
 from varprior.fit.proposals import Component, Round, fit_mixture
 from varprior.fit.target import Target
-from varprior.fit.weights import LARGEST_K, Weights, smoothed
+from varprior.fit.weights import LARGEST_K, Weights, effective_size, smoothed
 from varprior.numeric import Array
 
 LEAST_ESS = 1000
@@ -61,7 +61,7 @@ class _Pool:
         if found.failed.mean() > 0.5:
             raise FitError(_NOT_IDENTIFIED)
         own = special.softmax(log_prior + log_likelihood - proposals[-1])
-        self.efficiency = float(1 / (own @ own) / len(own))
+        self.efficiency = effective_size(own) / len(own)
 
     @property
     def log_weights(self) -> Array:

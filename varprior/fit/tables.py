@@ -98,9 +98,9 @@ def effects_table(
         for label, column in zip(posterior.levels(name), posterior.effect_draws(name).T, strict=True):
             checkpoint("Summarising the effects")
             values = column.astype(float)
-            order, mean = np.argsort(values), float(weights @ values)
+            order, mean = np.argsort(values), float((weights * values).sum())
             quantiles = Empirical(values[order], weights[order]).quantile(levels)
-            sd = float(weights @ (values - mean) ** 2) ** 0.5
+            sd = float((weights * (values - mean) ** 2).sum()) ** 0.5
             rows.append(EffectRow(name, label, mean, sd, tuple(quantiles.tolist())))
     return rows
 

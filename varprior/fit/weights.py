@@ -10,6 +10,11 @@ from varprior.numeric import Array
 LARGEST_K = 0.7
 
 
+def effective_size(weights: Array) -> float:
+    """Of weights that add up to 1. A dot product would wake BLAS's threads, which is slow on a busy machine."""
+    return float(1 / np.square(weights).sum())
+
+
 @dataclass(frozen=True, eq=False)
 class Weights:
     """`values` add up to 1."""
@@ -19,7 +24,7 @@ class Weights:
 
     @property
     def ess(self) -> float:
-        return float(1 / (self.values @ self.values))
+        return effective_size(self.values)
 
 
 def smoothed(log_weights: Array) -> Weights:

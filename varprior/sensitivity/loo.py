@@ -9,7 +9,8 @@ from scipy import special
 
 from varprior.errors import VarpriorError
 from varprior.fit.posterior import Posterior
-from varprior.fit.weights import LARGEST_K, Weights, smoothed
+from varprior.fit.weights import LARGEST_K, Weights, effective_size, smoothed
+from varprior.linalg.threads import one_thread
 from varprior.model.likelihood import GAUSSIAN
 from varprior.numeric import Array, Indices
 from varprior.progress import checkpoint
@@ -99,6 +100,7 @@ class Loo:
         return f"Expected log predictive density: {self.elpd or 'withheld'}\n{self.method} {verdict}"
 
 
+@one_thread()
 def loo(posterior: Posterior, most_rows: int = ROWS) -> Loo:
     """Memory is that of one row. The subsample depends only on the number of rows, so fits can be compared."""
     posterior = posterior.thinned(max(_WORK // min(len(posterior.draws.observed.y), most_rows), _FEWEST_DRAWS))
@@ -106,7 +108,7 @@ def loo(posterior: Posterior, most_rows: int = ROWS) -> Loo:
     rows = np.sort(np.random.default_rng(0).permutation(size)[:most_rows])
     kept, exact, redone = counted(weights), _Exact(posterior), 0
     (pointwise, pareto_k), influence = np.empty((2, len(rows))), len(rows) * weights
-    log_weights, easy_ess = posterior.log_weights[kept], _EASY_PART / (weights @ weights)
+    log_weights, easy_ess = posterior.log_weights[kept], _EASY_PART * effective_size(weights)
     for i, row in enumerate(rows.tolist()):
         checkpoint(f"Leaving out row {i + 1:,} of {len(rows):,}")
         with np.errstate(all="ignore"):

@@ -7,6 +7,8 @@ import numpy as np
 from varprior.errors import VarpriorError, suggest
 from varprior.fit.posterior import Posterior
 from varprior.fit.unknowns import Unknown
+from varprior.fit.weights import effective_size
+from varprior.linalg.threads import one_thread
 from varprior.progress import checkpoint
 from varprior.sensitivity.contraction import contraction
 from varprior.sensitivity.distance import Ordered, Score, Tilt
@@ -62,9 +64,10 @@ class Sensitivity:
 
 def inflation(posterior: Posterior) -> float:
     """How much more the variance of an average is than with independent draws of the same weights."""
-    return max(1.0, 1 / (posterior.diagnostics.ess * float(posterior.weights @ posterior.weights)))
+    return max(1.0, effective_size(posterior.weights) / posterior.diagnostics.ess)
 
 
+@one_thread()
 def power_scale(posterior: Posterior, likelihood: str = CONDITIONAL) -> Sensitivity:
     """With the integrated likelihood, coefficients still answer to the conditional one, since they are in it."""
     if likelihood not in LIKELIHOODS:
