@@ -74,6 +74,8 @@ def test_nothing_is_fitted_until_asked_and_the_tab_gets_room(editor, fits):
     assert tabs.height() > 1.7 * height
     editor.open_tab(tabs.spreads)
     assert tabs.height() == height
+    bar = tabs.tabBar()
+    assert bar.sizeHint().width() + tabs.cornerWidget().width() <= tabs.width()
 
 
 def test_the_legend_gives_way_before_a_tab_is_hidden(editor):
