@@ -28,6 +28,12 @@ def log_add(a: Array, b: Array) -> Array:
     return np.maximum(a, b) + np.log1p(np.exp(-np.abs(a - b)))
 
 
+def log_t(distances: Array, size: int, degrees: float, log_determinant: Array | float = 0.0) -> Array:
+    """The log density of a t in `size` dimensions, from squared Mahalanobis distances."""
+    constant = math.lgamma((degrees + size) / 2) - math.lgamma(degrees / 2) - size / 2 * math.log(degrees * math.pi)
+    return constant - log_determinant / 2 - (degrees + size) / 2 * np.log1p(distances / degrees)
+
+
 def exp_or_infinity(x: float) -> float:
     try:
         return math.exp(x)

@@ -18,7 +18,7 @@ from varprior.fit.pooled import PooledGroups
 from varprior.fit.starts import Starts
 from varprior.linalg.pattern import count_pairs, marks, row_pairs
 from varprior.model.likelihood import POISSON
-from varprior.numeric import Array
+from varprior.numeric import Array, log_t
 
 MAX_PAIRS = 40_000_000
 _LARGEST_LOG_VARIANCE = 2 * math.log(300.0)
@@ -198,7 +198,6 @@ class LaplaceIntegral(Integral):
         # dimensions a t would only add noise, so there it has so many degrees of freedom as to be that Gaussian.
         rank = self._latent.rank
         degrees = 5 + rank + rank**2 / 10
-        constant = math.lgamma((degrees + rank) / 2) - math.lgamma(degrees / 2) - rank / 2 * math.log(degrees / 2)
         for normal in found.deviations.swapaxes(0, 1):
             stretch = np.sqrt(degrees / rng.chisquare(degrees, len(sd)))
             deviation = normal * stretch[:, None]
@@ -207,7 +206,7 @@ class LaplaceIntegral(Integral):
             self._starts.note_deviations((change + self._groups.on_rows(shift, sd)) / stretch)
             distance = (deviation * self._latent.times(given, deviation)).sum(axis=1)
             distance += (found.information * change**2).sum(axis=0) - (shift**2 * found.curvature).sum(axis=0)
-            log_proposal = constant - (degrees + rank) / 2 * np.log1p(distance / degrees)
+            log_proposal = log_t(distance, rank, degrees) + rank / 2 * math.log(2 * math.pi)  # the prior omits it too
             for sign in (1, -1):
                 rest, point = Given(eta + sign * change, sd, dispersion), found.x + sign * deviation
                 log_weight, drawn = self._groups.estimate(

@@ -171,10 +171,10 @@ class Posterior:
     @property
     def log_marginal_likelihood_error(self) -> float | None:
         """Its Monte Carlo standard error."""
+        if self.log_marginal_likelihood is None:
+            return None
         raw = special.softmax(self.log_weights)
-        return (
-            None if self.log_marginal_likelihood is None else math.sqrt(max(1 / effective_size(raw) - 1 / len(raw), 0))
-        )
+        return math.sqrt(max(1 / effective_size(raw) - 1 / len(raw), 0))
 
     def thinned(self, ess: int) -> "Posterior":
         """About that many effective draws, resampled to weigh alike under the prior that they were fitted with.

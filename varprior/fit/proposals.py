@@ -1,13 +1,12 @@
 """Mixtures of multivariate t distributions to draw variances from, fitted to weighted draws."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
 from varprior.fit.target import Target
-from varprior.numeric import Array, Indices
+from varprior.numeric import Array, Indices, log_t
 
 _DEGREES = 6.0
 # In this part of the draws one coordinate comes from its prior, so that a component that may vanish is seen to.
@@ -20,11 +19,6 @@ class Component:
     centre: Array
     scatter: Array
     share: float
-
-
-def _log_t(distances: Array, size: int, log_determinant: Array | float) -> Array:
-    constant = math.lgamma((_DEGREES + size) / 2) - math.lgamma(_DEGREES / 2) - size / 2 * math.log(_DEGREES * math.pi)
-    return constant - log_determinant / 2 - (_DEGREES + size) / 2 * np.log1p(distances / _DEGREES)
 
 
 def _even(count: int, size: int, rng: np.random.Generator) -> Array:
@@ -70,10 +64,9 @@ class Round:
             away = points - each.centre
             pulled = away @ precision
             distances, diagonal = np.einsum("ij,ij->i", away, pulled), precision.diagonal()
-            others = _log_t(
-                (distances[:, None] - pulled**2 / diagonal).clip(0), size - 1, log_determinant + np.log(diagonal)
-            )
-            total += count * (1 - _DEFENSIVE) * np.exp(_log_t(distances, size, log_determinant))
+            without_each = (distances[:, None] - pulled**2 / diagonal).clip(0)
+            others = log_t(without_each, size - 1, _DEGREES, log_determinant + np.log(diagonal))
+            total += count * (1 - _DEFENSIVE) * np.exp(log_t(distances, size, _DEGREES, log_determinant))
             total += count * _DEFENSIVE / size * np.exp(others + log_priors).sum(axis=1)
         return np.log(total + 1e-300)
 

@@ -89,14 +89,14 @@ def _compared(other: Alternative, posterior: Posterior, mine: Compared, refit: R
     joint = other.build()
     _require_same_data(joint, posterior)
     fitted = under(joint, posterior, refit)
-    same_draws = fitted.draws is posterior.draws
-    if same_draws and np.array_equal(fitted.log_weights, posterior.log_weights):
+    if fitted.draws is posterior.draws and np.array_equal(fitted.log_weights, posterior.log_weights):
         return Compared(other.name, other.meaning, SAME, quantiles=mine.quantiles)
     own = loo(fitted, rows) if mine.loo else None
-    if same_draws and own and own.is_withheld and mine.loo and not mine.loo.is_withheld:
-        with suppress(VarpriorError):  # weights that bear one change may not bear a second, but they still stand
+    if fitted.draws is posterior.draws and own and own.is_withheld and mine.loo and not mine.loo.is_withheld:
+        with suppress(VarpriorError):  # if the refit fails, the reweighted quantiles and Bayes factor still stand
             fitted = afresh(joint, posterior, refit)
-            own, same_draws = loo(fitted, rows), fitted.draws is posterior.draws
+            own = loo(fitted, rows)
+    same_draws = fitted.draws is posterior.draws
     try:
         factor, refusal = log_bayes_factor(fitted, posterior), ""
     except VarpriorError as error:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from varprior.fit.weights import LARGEST_K, smoothed
+from varprior.fit.weights import LARGEST_K, effective_size, smoothed
 from varprior.numeric import Array, Indices
 
 POWERS, THRESHOLD = (0.99, 1.01), 0.05
@@ -53,7 +53,7 @@ class Tilt:
         for power in POWERS:
             log_weights = np.log(np.maximum(weights, 1e-300)) + (power - 1) * centred
             tilted = special.softmax(log_weights)
-            kept = (weights @ weights) / (tilted @ tilted)
+            kept = effective_size(tilted) / effective_size(weights)
             if kept < _HOPELESS or (kept < _HARMLESS and smoothed(log_weights).pareto_k > LARGEST_K):
                 self.is_sound = False
             self.weights.append(tilted)
@@ -67,7 +67,7 @@ class Ordered:
         self._weights = weights[order]
         below = np.cumsum(self._weights)[:-1]
         # The distance depends on the range of the draws, so it ends where as many unweighted ones would.
-        least = float(weights @ weights) / 2
+        least = 0.5 / effective_size(weights)
         self._span = span = slice(*below.searchsorted([least, 1 - least]))
         self._below, self._widths = below[span], np.diff(values[span.start : span.stop + 1])
         end = -special.logit(min(2 * least * _LEAST_IN_A_BIN, 0.25))
